@@ -1,10 +1,14 @@
 """Compiled code is cached wherever votesift is installed."""
 
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+
+import votesift
 
 LOOP = """
 from votesift.compiling import compiled
@@ -45,3 +49,20 @@ def test_a_cache_that_others_can_write_to_is_not_used(run, tmp_path):
     planted.chmod(0o777)
     assert "Set NUMBA_CACHE_DIR" in run().stderr
     assert not list(planted.iterdir())
+
+
+def test_an_edit_to_a_kernel_reaches_its_callers_in_other_files(tmp_path):
+    package = tmp_path / "votesift"
+    package.mkdir()
+    for name in ("__init__", "compiling", "errors", "fingerprint"):
+        shutil.copy(Path(votesift.__file__).with_name(f"{name}.py"), package)
+    header = "from votesift.compiling import compiled\n"
+    caller = "from votesift.inner import inner\n@compiled\ndef outer(): return inner()\n"
+    (package / "outer.py").write_text(header + caller)
+
+    def answer_with(number):
+        (package / "inner.py").write_text(f"{header}@compiled\ndef inner(): return {number}\n")
+        command = [sys.executable, "-B", "-c", "from votesift.outer import outer; print(outer())"]
+        return int(subprocess.check_output(command, cwd=tmp_path))
+
+    assert [answer_with(1), answer_with(2)] == [1, 2]

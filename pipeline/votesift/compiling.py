@@ -5,21 +5,23 @@ import stat
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 
+from votesift import fingerprint
 from votesift.errors import VotesiftError
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def compiled(function: Function, **options: Any) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     """Compile a function that runs without the GIL, and cache its machine code.
 
     Numba caches beside the source, or else in the user's home. A service account may be able to
     write to neither, and then the cache goes among the temporary files.
     """
+    # Numba names the cache after the function, and watches only the file that defines it. Kernels
+    # and constants from other files are compiled in too, so the name has to change with them.
+    function.__qualname__ += "_" + fingerprint.of_module(Path(function.__code__.co_filename))
     compile_and_cache = numba.njit(cache=True, nogil=True, **options)
     try:
         return cast(Function, compile_and_cache(function))

@@ -11,6 +11,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from votesift import fingerprint
 from votesift.aggregate import Selection, derive_votes, load_votes
 from votesift.aggregate.derive import ROWS_IN_MEMORY
 from votesift.audit import Ledger, checked_groups, summarise_checks
@@ -139,7 +140,7 @@ def version() -> str:
 
 
 def votes_key(store: Store, selection: Selection) -> str:
-    return cache_key(version(), store.records_key(), selection)
+    return cache_key(fingerprint.of_package(), store.records_key(), selection)
 
 
 def _cached_analysis(store: Store) -> Analysis | None:
