@@ -51,6 +51,15 @@ class GroupWorkunits(dy.Schema):
     probability = dy.Float64(min=0, max=1)
 
 
+class Answers(dy.Schema):
+    """The best answer to every task of a log with few possible answers, ties included."""
+
+    workunit_ix = dy.UInt32(primary_key=True)
+    workunit = dy.String()
+    result = dy.String()
+    p_right = dy.Float64(min=0, max=1)
+
+
 class Strategy(msgspec.Struct, frozen=True):
     """How a ring was fitted to behave. A rate is None where the situation never arose."""
 
@@ -85,6 +94,8 @@ class Group(msgspec.Struct, frozen=True):
     active_from: datetime | None = None
     active_until: datetime | None = None
     observations: tuple[Observation, ...] = ()
+    apps: tuple[str, ...] = ()  # in which it went wrong, where the log names several
+    ban_withheld: str | None = None  # why a ring stays out of block.sql, and what would settle it
 
 
 class BlindSpots(msgspec.Struct, frozen=True):
@@ -106,6 +117,7 @@ class Assessment(msgspec.Struct, frozen=True):
     answers_recur: bool = False  # few possible answers, as in crowd work
     sides_unchecked: bool = False  # the accused have so many votes that they may be the honest side
     notes: tuple[str, ...] = ()  # whole sentences for the operator
+    concerns: tuple[str, ...] = ()  # as notes, but each needs the operator: there is no all-clear
 
 
 class DetectSettings(msgspec.Struct, frozen=True):
@@ -119,3 +131,4 @@ class Findings:
     workunits: dy.DataFrame[WorkunitFindings]
     group_workunits: dy.DataFrame[GroupWorkunits]
     assessment: Assessment
+    answers: dy.DataFrame[Answers] | None = None  # where there are few possible answers
