@@ -118,7 +118,7 @@ def _ledger_path(folder: Path, kind: str) -> Path:
 def _read_ledger(folder: Path, kind: str) -> Ledger:
     try:
         return msgspec.json.decode(_ledger_path(folder, kind).read_bytes(), type=Ledger)
-    except (FileNotFoundError, msgspec.DecodeError):
+    except FileNotFoundError, msgspec.DecodeError:
         return {}
 
 

@@ -31,5 +31,8 @@ def _mask_start(text: str, password: str) -> str:
     """A message may show only a password's start, or show it tidied as a path, or escaped."""
     plain = (password, re.sub(r"/(\.?/)+", "/", password))
     escaped = (repr(it + quote)[1 : -1 - len(quote)] for it in plain for quote in ("", '"'))
-    shown = max(sum(takewhile(bool, map(eq, text, spelling))) for spelling in (*plain, *escaped))
+    shown = max(
+        sum(takewhile(bool, map(eq, text, spelling, strict=False)))
+        for spelling in (*plain, *escaped)
+    )
     return "..." + text[shown:] if shown else text

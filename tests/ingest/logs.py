@@ -113,7 +113,8 @@ def archive(rows, closed=True):
         return b"  <%b>%b</%b>\n" % (name.encode(), value, name.encode())
 
     records = b"".join(
-        b"<result_archive>\n%b</result_archive>\n" % b"".join(map(field, row, row.values()))
+        b"<result_archive>\n%b</result_archive>\n"
+        % b"".join(map(field, row, row.values(), strict=False))
         for row in rows
     )
     return b"<archive>\n" + records + b"</archive>\n" * closed

@@ -9,14 +9,10 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-
-Task = TypeVar("Task")
-Outcome = TypeVar("Outcome")
 
 LEAST_ROWS = 400_000  # in a batch or partition; the allocator reuses columns of this size
 PIECE_ROWS = 10_000
@@ -152,11 +148,11 @@ def starts(column: pl.Series) -> NDArray[np.bool_]:
     return column.ne_missing(column.shift()).to_numpy()
 
 
-def each(
+def each[Task, Outcome](
     work: Callable[[Task], Outcome], tasks: Iterable[Task], executor: Executor | None
 ) -> Iterator[Outcome]:
     """Like `Executor.map`, but only a few tasks ahead, so that outcomes do not pile up."""
-    threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    threads = min(os.process_cpu_count() or 1, _MOST_THREADS)
     ahead = _TASKS_AHEAD_ON_EXECUTOR if executor else threads
     with nullcontext(executor) if executor else ThreadPoolExecutor(threads) as pool:
         running: deque[Future[Outcome]] = deque()

@@ -10,4 +10,8 @@ def say_columns(*rows: Sequence[object]) -> None:
     cells = [[str(cell) for cell in row] for row in rows]
     first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
     for label, *values in cells:
-        say("  ".join(["", label.ljust(first), *map(str.rjust, values, widths)]).rstrip())
+        say(
+            "  ".join(
+                ["", label.ljust(first), *map(str.rjust, values, widths, strict=False)]
+            ).rstrip()
+        )

@@ -53,7 +53,7 @@ def evaluate(
         _tell_calibration("p_wrong", "workunits", scores.workunits.calibration)
 
 
-def _tell_answer(scores: "Scores") -> None:
+def _tell_answer(scores: Scores) -> None:
     hosts, innocents = scores.hosts, scores.innocents_accused
     colluders = hosts.true_positives + hosts.false_negatives
     say(f"Colluders found: {hosts.true_positives:,} of {colluders:,}")
@@ -71,7 +71,7 @@ def _tell_answer(scores: "Scores") -> None:
         )
 
 
-def _tell_retrieval(scores: "Scores") -> None:
+def _tell_retrieval(scores: Scores) -> None:
     rows: dict[str, Retrieval] = {"hosts accused": scores.hosts}
     if scores.grouping:
         rows["pairs put in one ring"] = scores.grouping.pairs
@@ -92,7 +92,7 @@ def _tell_retrieval(scores: "Scores") -> None:
     )
 
 
-def _tell_verdicts(scores: "Scores") -> None:
+def _tell_verdicts(scores: Scores) -> None:
     from votesift.tables.findings import VERDICTS
 
     say("\nVerdicts by true role")
@@ -105,14 +105,14 @@ def _tell_verdicts(scores: "Scores") -> None:
     )
 
 
-def _tell_rings(grouping: "Grouping") -> None:
+def _tell_rings(grouping: Grouping) -> None:
     say("\nTrue rings")
     for ring in grouping.rings:
         parts = "".join(f", {count:,} in {name}" for name, count in ring.reported_as.items())
         say(f"  {ring.ring}: {ring.accused:,} of {ring.size:,} accused{parts}")
 
 
-def _tell_calibration(name: str, cases: str, calibration: "Calibration") -> None:
+def _tell_calibration(name: str, cases: str, calibration: Calibration) -> None:
     if calibration.brier is None:
         return
     say(f"\nCalibration of {name} (Brier score {calibration.brier:.4f})")

@@ -55,7 +55,7 @@ def _game(
         float | None, typer.Option(help="At the start.", show_default="0.5, or a higher floor")
     ] = None,
     cheat_probability: Annotated[float, typer.Option(help="At the start.")] = 0.5,
-) -> "Game":
+) -> Game:
     from votesift.incentives.game import Game, Payoffs
     from votesift.incentives.master import MasterRule
 

@@ -78,7 +78,7 @@ def forget(
         say(f"Removed {counted(source.reading.rows, 'row')} of {source.name}.")
 
 
-def _describe(found: "Status", everything: bool) -> Iterator[str]:
+def _describe(found: Status, everything: bool) -> Iterator[str]:
     from votesift.report.phrases import counted
 
     yield (

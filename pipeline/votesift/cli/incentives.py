@@ -45,7 +45,7 @@ _OUTCOME_LABELS = {
 @incentives.command(epilog="Example: votesift incentives simulate --figure-1 --out figure-1")
 @takes_game
 def simulate(
-    game: "Game",
+    game: Game,
     out: Annotated[
         Path | None, typer.Option(help="A folder for the figure, the rounds and a vote log.")
     ] = None,
@@ -91,7 +91,7 @@ def simulate(
 )
 @takes_game
 def advise(
-    game: "Game",
+    game: Game,
     risk: Annotated[
         float, typer.Option(help="Theorem 4's epsilon_1: the chance of a late first audit.")
     ] = 0.05,
@@ -120,7 +120,7 @@ def advise(
         say(f"{bound.name}: {_promise(bound, course)}")
 
 
-def _simulated(result: "Outcome") -> str:
+def _simulated(result: Outcome) -> str:
     told = (
         f"{result.runs_converged:,} of {result.runs:,} runs converged in {result.rounds:,} rounds"
     )
@@ -129,7 +129,7 @@ def _simulated(result: "Outcome") -> str:
     return f"{told}, after {_number(result.rounds_to_converge)} rounds on average."
 
 
-def _promise(bound: "Bound", course: "Course") -> str:
+def _promise(bound: Bound, course: Course) -> str:
     if bound.log10_rounds is None:
         return f"does not apply. It needs {'; and '.join(bound.unmet)}."
     exponent, rest = divmod(round(bound.log10_rounds, 9), 1)

@@ -54,7 +54,7 @@ def inspect(
         raise found.refusal
 
 
-def _say_formats(found: "Inspection") -> None:
+def _say_formats(found: Inspection) -> None:
     """Sources that are read alike are described together."""
     alike: dict[tuple[str, tuple[tuple[str, str], ...]], list[str]] = {}
     for name, read in found.readings.items():
@@ -71,7 +71,7 @@ def _say_formats(found: "Inspection") -> None:
         say()
 
 
-def _say_counts(found: "Inspection") -> None:
+def _say_counts(found: Inspection) -> None:
     from votesift.aggregate import REASONS
 
     if counts := found.counts:

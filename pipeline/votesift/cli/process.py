@@ -19,7 +19,7 @@ def tune() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # With few arenas, polars' allocator reuses what another thread has freed. Fresh pages from the
     # system would cost a fifth of the time of reading a large log.
-    arenas = math.ceil((os.cpu_count() or 1) / _CORES_PER_ARENA)
+    arenas = math.ceil((os.process_cpu_count() or 1) / _CORES_PER_ARENA)
     os.environ.setdefault("_RJEM_MALLOC_CONF", f"narenas:{arenas},oversize_threshold:0")
     # The same goes for NumPy's, which is the C library's.
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):

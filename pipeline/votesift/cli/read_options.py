@@ -41,7 +41,7 @@ def read_options(
     separator: Separator = None,
     date_format: DateFormat = None,
     same_project: SameProject = False,
-) -> "ReadOptions":
+) -> ReadOptions:
     from votesift.ingest import ReadOptions
 
     return ReadOptions(

@@ -112,7 +112,7 @@ def run(
         raise typer.Exit(_FAILED)
 
 
-def _document(outcome: "Outcome") -> dict[str, object]:
+def _document(outcome: Outcome) -> dict[str, object]:
     """All of summary.json, and what only a scheduler needs."""
     from msgspec.structs import asdict
 

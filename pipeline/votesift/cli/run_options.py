@@ -18,7 +18,7 @@ def parse_time(text: str) -> datetime:
     try:
         moment = datetime.fromisoformat(text)
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise typer.BadParameter(
             f"{text!r} is not a time like 2026-03-01 or 2026-03-01T18:00."
         ) from None
@@ -57,7 +57,7 @@ def report_options(
     key: str | None,
     graph: bool,
     pairs: bool,
-) -> "ReportOptions":
+) -> ReportOptions:
     """A key in the environment or in a file waits for --pseudonymise. A typed one demands it."""
     from votesift.report import ReportOptions
 

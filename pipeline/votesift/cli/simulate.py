@@ -92,7 +92,7 @@ def simulate(
 
 def _rings(
     hosts: int, pm: float, count: int, strategy: Strategy | None, pb: float | None
-) -> "tuple[Ring, ...]":
+) -> tuple[Ring, ...]:
     from votesift.simulate import Ring
 
     if pm == 0:
@@ -110,7 +110,7 @@ def _rings(
     return tuple(Ring((colluders + index) // count, name, pb) for index in range(count))
 
 
-def _tell(simulation: "Simulation", log: Path, out: Path) -> None:
+def _tell(simulation: Simulation, log: Path, out: Path) -> None:
     roles = simulation.hosts["role"].value_counts().sort("count", "role", descending=True)
     say(f"Wrote {len(simulation.votes):,} votes on {len(simulation.workunits):,} workunits: {log}")
     say("Hosts: " + ", ".join(f"{count:,} {role}" for role, count in roles.rows()))

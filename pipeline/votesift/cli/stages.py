@@ -143,7 +143,7 @@ def report(
         say(plain_answer(summary, out))
 
 
-def _describe_votes(counts: "IngestCounts") -> list[str]:
+def _describe_votes(counts: IngestCounts) -> list[str]:
     from votesift.report.phrases import counted
 
     return [

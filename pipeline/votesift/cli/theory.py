@@ -82,7 +82,7 @@ def theory(
         say(f"\nWrote {plot}")
 
 
-def _tell_probabilities(figure: "Figure") -> None:
+def _tell_probabilities(figure: Figure) -> None:
     from votesift.theory.curves import table
     from votesift.theory.probabilities import Probabilities
 
@@ -104,7 +104,7 @@ def _tell_probabilities(figure: "Figure") -> None:
     )
 
 
-def _detectability(figure: "Figure", hosts: int, recall: float) -> list[list[str]]:
+def _detectability(figure: Figure, hosts: int, recall: float) -> list[list[str]]:
     from votesift.theory.detectability import workunits_until_detectable
 
     rows = []
@@ -115,7 +115,7 @@ def _detectability(figure: "Figure", hosts: int, recall: float) -> list[list[str
     return rows
 
 
-def _tell_detectability(rows: list[list[str]], figure: "Figure", hosts: int, recall: float) -> None:
+def _tell_detectability(rows: list[list[str]], figure: Figure, hosts: int, recall: float) -> None:
     from votesift.theory.detectability import ring_size
 
     size = ring_size(figure.parameters, hosts)

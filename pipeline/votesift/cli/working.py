@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def working(*, quiet: bool = False) -> Iterator["Progress"]:
+def working(*, quiet: bool = False) -> Iterator[Progress]:
     """Show progress, only on a terminal. SIGTERM unwinds, so that temporary files are removed."""
     from votesift.workflow.progress import silent
 
@@ -27,7 +27,7 @@ def working(*, quiet: bool = False) -> Iterator["Progress"]:
 
 
 @contextmanager
-def _progress_bar() -> Iterator["Progress"]:
+def _progress_bar() -> Iterator[Progress]:
     from rich import progress as widgets
     from rich.console import Console
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,15 +15,13 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-_Result = TypeVar("_Result")
 
 # Pieces depend on the work alone, so that sums round alike on any number of cores.
 _VOTES_PER_PIECE = 20_000
 _MOST_PIECES = 8
 
 
-def compiled(function: _Function) -> _Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a loop that allocates nothing, which spares it Numba's reference counting.
 
     Inlining spares the copying of large tuples of arrays, and reordering lets sums vectorise.
@@ -34,18 +32,18 @@ def compiled(function: _Function) -> _Function:
     )
 
 
-def in_pieces(start: Ints, work: Callable[[int, int], _Result]) -> list[_Result]:
+def in_pieces[Result](start: Ints, work: Callable[[int, int], Result]) -> list[Result]:
     """Call `work(first, last)` on ranges of rows with about equally many votes, on all cores."""
     rows, votes = len(start) - 1, int(start[-1])
     pieces = min(votes // _VOTES_PER_PIECE, _MOST_PIECES)
     if pieces < 2:
         return [work(0, rows)]
     cuts = np.searchsorted(start, np.arange(1, pieces) * votes // pieces).tolist()
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(os.process_cpu_count()) as pool:
         return list(pool.map(lambda span: work(*span), pairwise([0, *cuts, rows])))
 
 
-def meanwhile(work: Callable[..., _Result], *arguments: object) -> Future[_Result]:
+def meanwhile[Result](work: Callable[..., Result], *arguments: object) -> Future[Result]:
     """Start work on another core, for while this thread does something that cannot be shared."""
     pool = ThreadPoolExecutor(1)
     future = pool.submit(work, *arguments)

@@ -52,10 +52,10 @@ class Rings(NamedTuple):
     sheet: Floats  # ring x share
     favourite: Ints
 
-    def select(self, chosen: Ints) -> "Rings":
+    def select(self, chosen: Ints) -> Rings:
         return Rings._make(column[chosen] for column in self)
 
-    def extend(self, more: "Rings") -> "Rings":
+    def extend(self, more: Rings) -> Rings:
         return Rings._make(map(np.concatenate, zip(self, more, strict=True)))
 
     def lone_natures(self) -> Floats:

@@ -1,14 +1,11 @@
 """The master's rule: Algorithm 1 of Christoforou et al. (2012)."""
 
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from votesift.errors import SettingsError
-
-Probability = TypeVar("Probability", float, NDArray[np.float64])
 
 
 @dataclass(frozen=True)
@@ -27,7 +24,7 @@ class MasterRule:
                 )
 
 
-def next_audit_probability(
+def next_audit_probability[Probability: (float, NDArray[np.float64])](
     audit_probability: Probability, cheater_share: Probability, rule: MasterRule
 ) -> Probability:
     """The audit probability after an audit that found `cheater_share` of the answers wrong.

@@ -2,15 +2,12 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import TypeVar
 
 import dataframely as dy
 import polars as pl
 
 from votesift.ingest.rows import EXCERPT_LENGTH, NUMBER, Rows
 from votesift.tables.records import RejectedRows
-
-_Schema = TypeVar("_Schema", bound=dy.Schema)
 
 REPEATED_HEADER = "repeated_header"
 
@@ -61,7 +58,7 @@ def repeats_header(rows: Rows, role: str) -> pl.Series:
     return repeats
 
 
-def conform(frame: pl.DataFrame, schema: type[_Schema]) -> dy.DataFrame[_Schema]:
+def conform[Schema: dy.Schema](frame: pl.DataFrame, schema: type[Schema]) -> dy.DataFrame[Schema]:
     """The schema's columns, null where `frame` lacks them. The types must be right already."""
     columns = [
         frame.get_column(name) if name in frame else null.new_from_index(0, len(frame))

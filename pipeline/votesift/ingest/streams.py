@@ -10,13 +10,11 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from itertools import chain
-from typing import IO, TypeVar, cast
+from typing import IO, cast
 
 from votesift.errors import InputError
 from votesift.ingest import limits
 from votesift.ingest.source import Source
-
-_Item = TypeVar("_Item")
 
 _GZIP, _RAW_DEFLATE = 31, -15  # zlib's codes for the two containers
 _PACKED_BYTES = 1 << 14  # read at a time; more would blur how much a file has expanded
@@ -59,7 +57,7 @@ class Stream:
         rest = iter(lambda: self._take(limits.BLOCK_BYTES // 2), b"")
         return chain([self._first + self._take(limits.HEAD_BYTES)], self.ahead(rest))
 
-    def ahead(self, items: Iterator[_Item]) -> Iterator[_Item]:
+    def ahead[Item](self, items: Iterator[Item]) -> Iterator[Item]:
         """`items`, each made on another thread while the one before is being used."""
         if len(self.head) < limits.HEAD_BYTES:  # a small file is not worth a thread
             yield from items

@@ -41,7 +41,7 @@ class Listing:
     filled: frozenset[str]  # the columns with a value in any of those rows
 
     @classmethod
-    def of(cls, frame: pl.DataFrame, most: int = MOST_ROWS) -> "Listing":
+    def of(cls, frame: pl.DataFrame, most: int = MOST_ROWS) -> Listing:
         shown = frame.head(most)
         filled = frozenset(column.name for column in shown if column.count())
         return cls(shown.to_dicts(), frame.height, filled)

@@ -68,7 +68,7 @@ def _read_output(path: Path, texts: tuple[str, ...], probability: str) -> pl.Dat
     table = read_table(path, dict.fromkeys((*texts, probability), ()))
     try:
         return table.select(*texts, pl.col(probability).cast(pl.Float64))
-    except (pl.exceptions.ColumnNotFoundError, pl.exceptions.InvalidOperationError):
+    except pl.exceptions.ColumnNotFoundError, pl.exceptions.InvalidOperationError:
         raise InputError(f"{path} is not as votesift writes it. {remedy}") from None
 
 

@@ -1,7 +1,7 @@
 """Projects of many shapes in which nobody colludes, to count false accusations on."""
 
 import math
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 
@@ -17,8 +17,6 @@ from votesift.simulate.scenario import (
 _MOST_VOTES = 140_000
 _REPLICAS_AND_QUORUM = ((2, 2), (2, 2), (3, 2), (3, 0), (3, 0), (4, 3), (5, 0))
 
-Effect = TypeVar("Effect")
-
 
 def varied_clean_scenario(seed: int) -> Scenario:
     """30 to 3,000 hosts and up to about 150,000 votes, with a random mix of innocent faults."""
@@ -27,7 +25,7 @@ def varied_clean_scenario(seed: int) -> Scenario:
     def between(low: float, high: float) -> float:
         return math.exp(rng.uniform(math.log(low), math.log(high)))
 
-    def sometimes(chance: float, effect: Effect) -> Effect | None:
+    def sometimes[Effect](chance: float, effect: Effect) -> Effect | None:
         return effect if rng.random() < chance else None
 
     def quirk(trait: Literal["platform", "app_version"]) -> Quirk | None:

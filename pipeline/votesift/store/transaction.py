@@ -10,7 +10,6 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
@@ -19,8 +18,6 @@ from votesift.errors import StoreError
 from votesift.store.manifest import Manifest, read_manifest, write_manifest
 from votesift.store.parts import SCHEMAS, Disk
 from votesift.store.store import Store
-
-Answer = TypeVar("Answer")
 
 _LOCK = ".votesift-lock"
 _OUR_NAME = re.compile(r"(.+-)?[0-9a-f]{32}(\.parquet(\.pending)?)?")
@@ -31,13 +28,13 @@ def view_store(root: Path) -> Store:
     return Store(Disk(root.resolve(), durable=True), read_manifest(root))
 
 
-def read_store(root: Path, read: Callable[[Store], Answer]) -> Answer:
+def read_store[Answer](root: Path, read: Callable[[Store], Answer]) -> Answer:
     """Read without the lock, and again if a commit took files away in the meantime."""
     while True:
         view = view_store(root)
         try:
             return read(view)
-        except (StoreError, FileNotFoundError):
+        except StoreError, FileNotFoundError:
             if read_manifest(root) == view.manifest:
                 raise
 

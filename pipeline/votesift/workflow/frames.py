@@ -39,7 +39,7 @@ class FrameFindings:
 
 
 def audit_frame(
-    frame: "pl.DataFrame | pd.DataFrame",
+    frame: pl.DataFrame | pd.DataFrame,
     *,
     read_options: ReadOptions = _READ,
     selection: Selection = _SELECT,

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import Counter
-from typing import TypeVar, cast
+from typing import cast
 
 import dataframely as dy
 import msgspec
@@ -10,8 +10,6 @@ import polars as pl
 
 from votesift.store import Store
 from votesift.tables.findings import Findings
-
-Frame = TypeVar("Frame", bound=pl.DataFrame)
 
 _TABLE = "group_ids"
 _LEAST_OVERLAP = 0.5  # of the smaller group
@@ -71,7 +69,7 @@ def _continued(current: pl.DataFrame, known: pl.DataFrame) -> dict[str, str]:
 
 
 def _renamed(findings: Findings, ids: dict[str, str]) -> Findings:
-    def rename(frame: Frame) -> Frame:
+    def rename[Frame: pl.DataFrame](frame: Frame) -> Frame:
         return cast(Frame, frame.with_columns(pl.col("ring").replace(ids)))
 
     groups = tuple(
