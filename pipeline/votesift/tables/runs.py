@@ -6,6 +6,7 @@ from typing import Literal
 import msgspec
 
 from votesift.tables.checks import SpotChecks
+from votesift.tables.findings import GroupKind
 from votesift.tables.sources import Reading
 
 FlatSettings = dict[str, str | int | float | bool | list[str] | None]
@@ -18,12 +19,43 @@ class SourceInfo(msgspec.Struct, frozen=True):
 
 
 class Change(msgspec.Struct, frozen=True):
-    """How one group differs from the run before."""
+    """How one group differs from the run before.
+
+    `gone` and `left` rest on evidence. A group whose votes the run did not select is `outside`.
+    """
 
     ring: str
-    status: Literal["new", "grown", "shrunk", "unchanged", "gone"]
+    status: Literal[
+        "new", "grown", "shrunk", "unchanged", "gone", "outside", "active_again", "reclassified"
+    ]
     joined: tuple[str, ...] = ()
     left: tuple[str, ...] = ()
+    acknowledged: str | None = None  # the operator's note, while it still holds
+
+
+class Standing(msgspec.Struct, frozen=True):
+    """Where a group stands with the operator. Unlike a Change, no rerun uses this up."""
+
+    ring: str
+    kind: GroupKind
+    state: Literal["new", "acknowledged", "grown", "active_again", "reclassified"]
+    first_reported: datetime
+    hosts: tuple[str, ...]
+    outside: bool = False  # the store knows it, from votes that this run did not select
+    note: str | None = None  # the operator's latest, also once it no longer holds
+    noted: datetime | None = None
+    joined: tuple[str, ...] = ()  # since the note
+    formerly: tuple[str, ...] = ()  # its ids while it was of another kind
+    active_from: datetime | None = None
+    active_until: datetime | None = None
+    apps: tuple[str, ...] = ()
+
+
+class Concern(msgspec.Struct, frozen=True):
+    """A finding that is no group, such as a log that could not be used."""
+
+    id: str  # C1, C2...
+    text: str  # whole sentences, which may quote the log
     acknowledged: str | None = None  # the operator's note, while it still holds
 
 
@@ -36,6 +68,11 @@ class RunInfo(msgspec.Struct, frozen=True):
     changes: tuple[Change, ...] | None = None  # None where no store holds an earlier run
     notes: tuple[str, ...] = ()  # whole sentences for the operator
     spot_checks: SpotChecks | None = None  # None until one is planned or recorded
+    standings: tuple[Standing, ...] = ()  # of this run's groups, then of those outside it
+    concerns: tuple[Concern, ...] = ()  # the assessment's among them
+    cleared: tuple[str, ...] = ()  # hosts that were accused, and that the evidence has cleared
+    ban_lifted: tuple[str, ...] = ()  # unbanned by the operator, and not seen to cheat since
+    store: str | None = None  # its path as given, for commands that can be copied
 
 
 class RunRecord(msgspec.Struct, frozen=True):
