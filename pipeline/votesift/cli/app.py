@@ -1,11 +1,12 @@
-"""The `votesift` program. Commands import the library when they run, so help is instant."""
+"""The `votesift` program. Commands import the library lazily, so help is instant."""
 
 import io
 import sys
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
+import votesift
 from votesift.cli import (
     audit,
     evaluate,
@@ -45,6 +46,21 @@ for _module in (
     theory,
 ):
     app.add_typer(_module.commands)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        say(f"votesift {votesift.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -10,6 +10,8 @@ from votesift.cli import run_options as shared
 from votesift.cli.json_output import say_json
 from votesift.cli.terminal import say
 from votesift.cli.working import working
+lazy from votesift import workflow
+lazy from votesift.report.phrases import counted, share, some_of
 
 commands = typer.Typer()
 audit = typer.Typer(
@@ -41,9 +43,6 @@ def plan(
     floor: Annotated[float | None, _rule_option("The least audit probability.", 0.01)] = None,
 ) -> None:
     """Choose the workunits whose recomputation will tell the most."""
-    from votesift import workflow
-    from votesift.report.phrases import counted, share
-
     with working() as progress:
         made = workflow.plan_checks(
             store,
@@ -87,9 +86,6 @@ def record(
     separator: reading.Separator = None,
 ) -> None:
     """Keep the outcome of spot checks, or gold answers, as evidence for every later run."""
-    from votesift import workflow
-    from votesift.report.phrases import counted
-
     options = reading.read_options(columns, encoding, separator)
     with working() as progress:
         recorded = workflow.record_checks(file, store, options, progress=progress)
@@ -111,9 +107,6 @@ def withdraw(
     store: shared.Store,
 ) -> None:
     """Take back mistaken checks."""
-    from votesift import workflow
-    from votesift.report.phrases import counted
-
     workflow.withdraw_checks(store, workunits)
     say(f"Withdrew {counted(len(set(workunits)), 'check')}.")
 
@@ -125,9 +118,6 @@ def trust(
     withdraw: Annotated[bool, typer.Option("--withdraw", help="Stop trusting them.")] = False,
 ) -> None:
     """Declare that some hosts, such as the project's own, are in no ring."""
-    from votesift import workflow
-    from votesift.report.phrases import some_of
-
     trusted = workflow.trust_hosts(store, hosts, withdraw=withdraw)
     say(f"Trusted hosts: {some_of(trusted) or 'none'}.")
     if not withdraw:
@@ -137,9 +127,6 @@ def trust(
 @audit.command(epilog="Example: votesift audit status --store store")
 def status(store: shared.Store, as_json: shared.Json = False) -> None:
     """Show the checks so far, the rate of wrong results, and the course of the master's rule."""
-    from votesift import workflow
-    from votesift.report.phrases import counted, share, some_of
-
     checks, trusted = workflow.spot_check_status(store)
     if as_json:
         say_json({"spot_checks": checks, "trusted": trusted})

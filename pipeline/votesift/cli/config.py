@@ -2,6 +2,8 @@
 
 from pathlib import Path
 from typing import Annotated
+lazy import difflib
+lazy import tomllib
 
 import typer
 
@@ -14,8 +16,6 @@ def _load(context: typer.Context, path: Path | None) -> None:
     """Make the file's values the command's defaults, so that the command line overrides them."""
     if path is None:
         return
-    import difflib
-    import tomllib
 
     try:
         document = tomllib.loads(path.read_text(encoding="utf-8-sig"))

@@ -3,14 +3,16 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from votesift.errors import SettingsError
+lazy from votesift.incentives.game import Game, Payoffs
+lazy from votesift.incentives.master import MasterRule
 
-if TYPE_CHECKING:
-    from votesift.incentives.game import Game
+# typer evaluates a command's annotations. Behind an alias, this one loads no NumPy for --help.
+type ChosenGame = Game
 
 
 def takes_game(command: Callable[..., None]) -> Callable[..., None]:
@@ -55,10 +57,7 @@ def _game(
         float | None, typer.Option(help="At the start.", show_default="0.5, or a higher floor")
     ] = None,
     cheat_probability: Annotated[float, typer.Option(help="At the start.")] = 0.5,
-) -> Game:
-    from votesift.incentives.game import Game, Payoffs
-    from votesift.incentives.master import MasterRule
-
+) -> ChosenGame:
     return Game(
         aspirations=_aspirations(aspiration, workers),
         payoffs=Payoffs(

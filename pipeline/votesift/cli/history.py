@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -10,9 +10,9 @@ from votesift.cli import run_options as shared
 from votesift.cli.json_output import say_json
 from votesift.cli.terminal import say
 from votesift.errors import SettingsError
-
-if TYPE_CHECKING:
-    from votesift.workflow import Status
+lazy from votesift import workflow
+lazy from votesift.report.phrases import counted
+lazy from votesift.workflow import Status
 
 commands = typer.Typer()
 
@@ -31,8 +31,6 @@ def status(
     as_json: shared.Json = False,
 ) -> None:
     """Show a store, its sources, its runs and the groups that were acknowledged."""
-    from votesift import workflow
-
     found = workflow.status(store, verify=verify)
     if as_json:
         say_json(found)
@@ -53,8 +51,6 @@ def acknowledge(
     ] = False,
 ) -> None:
     """Keep a ring in the report, but raise no alarm until another host joins it."""
-    from votesift import workflow
-
     if withdraw == (note is not None):
         raise SettingsError("Give either a --note that says what was done, or --withdraw.")
     if note is None:
@@ -71,16 +67,11 @@ def forget(
     store: shared.Store,
 ) -> None:
     """Remove from a store, for good, all that was read from some sources."""
-    from votesift import workflow
-    from votesift.report.phrases import counted
-
     for source in workflow.forget(store, sources):
         say(f"Removed {counted(source.reading.rows, 'row')} of {source.name}.")
 
 
 def _describe(found: Status, everything: bool) -> Iterator[str]:
-    from votesift.report.phrases import counted
-
     yield (
         f"{counted(found.rows, 'row')} in {counted(found.files, 'file')}, "
         f"{found.bytes / 1e6:,.1f} MB, store format {found.format}."

@@ -1,20 +1,18 @@
 """`votesift incentives simulate` and `votesift incentives advise`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from votesift.cli.columns import say_columns
-from votesift.cli.game_options import takes_game
+from votesift.cli.game_options import ChosenGame, takes_game
 from votesift.cli.terminal import say
 from votesift.errors import SettingsError
-
-if TYPE_CHECKING:
-    from votesift.incentives.bounds import Bound
-    from votesift.incentives.dynamics import Course
-    from votesift.incentives.game import Game
-    from votesift.incentives.output import Outcome
+lazy from votesift.incentives.bounds import Bound, bounds, least_reward, theorem_1_unmet
+lazy from votesift.incentives.dynamics import Course, play
+lazy from votesift.incentives.game import figure_1_panels
+lazy from votesift.incentives.output import Outcome, outcome, write_games
 
 incentives = typer.Typer(
     help="Work out the rewards and audits that keep workers honest.",
@@ -45,7 +43,7 @@ _OUTCOME_LABELS = {
 @incentives.command(epilog="Example: votesift incentives simulate --figure-1 --out figure-1")
 @takes_game
 def simulate(
-    game: Game,
+    game: ChosenGame,
     out: Annotated[
         Path | None, typer.Option(help="A folder for the figure, the rounds and a vote log.")
     ] = None,
@@ -61,10 +59,6 @@ def simulate(
     Follows Algorithms 1 and 2 of Christoforou et al., and gives the time until no covered worker
     cheats, and what the master pays.
     """
-    from votesift.incentives.dynamics import play
-    from votesift.incentives.game import figure_1_panels
-    from votesift.incentives.output import outcome, write_games
-
     games = figure_1_panels(game) if figure_1 else {"": game}
     if figure_1 and game not in games.values():
         raise SettingsError("--figure-1 sets the reward and the learning rates. Leave them out.")
@@ -91,7 +85,7 @@ def simulate(
 )
 @takes_game
 def advise(
-    game: Game,
+    game: ChosenGame,
     risk: Annotated[
         float, typer.Option(help="Theorem 4's epsilon_1: the chance of a late first audit.")
     ] = 0.05,
@@ -100,10 +94,6 @@ def advise(
     seed: Seed = 0,
 ) -> None:
     """Say whether given payoffs end cheating, and how soon."""
-    from votesift.incentives.bounds import bounds, least_reward, theorem_1_unmet
-    from votesift.incentives.dynamics import play
-    from votesift.incentives.output import outcome
-
     promised, course = bounds(game, risk), play(game, runs, rounds, seed)
     holds = "holds" if game.majority_is_covered else "does not hold"
     say(

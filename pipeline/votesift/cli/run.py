@@ -2,9 +2,10 @@
 
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+lazy from msgspec.structs import asdict
 
 from votesift.cli import read_options as reading
 from votesift.cli import run_options as shared
@@ -12,9 +13,11 @@ from votesift.cli.config import Config
 from votesift.cli.json_output import say_json
 from votesift.cli.terminal import say
 from votesift.cli.working import working
-
-if TYPE_CHECKING:
-    from votesift.workflow import Outcome
+lazy from votesift import workflow
+lazy from votesift.aggregate import Selection
+lazy from votesift.report import plain_answer
+lazy from votesift.tables.findings import DetectSettings
+lazy from votesift.workflow import Outcome
 
 commands = typer.Typer()
 
@@ -74,11 +77,6 @@ def run(
 
     With --store and no input, audit the store as it is.
     """
-    from votesift import workflow
-    from votesift.aggregate import Selection
-    from votesift.report import plain_answer
-    from votesift.tables.findings import DetectSettings
-
     with working(quiet=quiet) as progress:
         outcome = workflow.run(
             inputs or [],
@@ -114,8 +112,6 @@ def run(
 
 def _document(outcome: Outcome) -> dict[str, object]:
     """All of summary.json, and what only a scheduler needs."""
-    from msgspec.structs import asdict
-
     return asdict(outcome.summary) | {
         "news": outcome.has_news,
         "unacknowledged": outcome.unacknowledged,

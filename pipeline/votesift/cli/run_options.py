@@ -3,12 +3,11 @@
 import re
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
-if TYPE_CHECKING:
-    from votesift.report import ReportOptions
+lazy from votesift.report import ReportOptions
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _LONGEST_DURATION = timedelta(days=36500)
@@ -59,8 +58,6 @@ def report_options(
     pairs: bool,
 ) -> ReportOptions:
     """A key in the environment or in a file waits for --pseudonymise. A typed one demands it."""
-    from votesift.report import ReportOptions
-
     source = context.get_parameter_source("pseudonymise_key")
     meant = pseudonymise or (source is not None and source.name == "COMMANDLINE")
     return ReportOptions(project_url, pseudonymise, key if meant else None, graph, pairs)

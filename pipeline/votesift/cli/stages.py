@@ -1,6 +1,6 @@
 """`votesift ingest`, `aggregate`, `detect` and `report`: the stages of a run, one at a time."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -9,9 +9,16 @@ from votesift.cli import run_options as shared
 from votesift.cli.json_output import say_json
 from votesift.cli.terminal import say
 from votesift.cli.working import working
-
-if TYPE_CHECKING:
-    from votesift.tables.votes import IngestCounts
+lazy from votesift import workflow
+lazy from votesift.aggregate import Selection
+lazy from votesift.aggregate.result_column import result_flaw
+lazy from votesift.report import plain_answer, wording
+lazy from votesift.report.answer import describe_group
+lazy from votesift.report.layout import bullets, document, paragraph
+lazy from votesift.report.phrases import counted
+lazy from votesift.report.summary import summarise
+lazy from votesift.tables.findings import DetectSettings
+lazy from votesift.tables.votes import IngestCounts
 
 commands = typer.Typer()
 
@@ -29,10 +36,6 @@ def ingest(
     as_json: shared.Json = False,
 ) -> None:
     """Read what is new in some logs into a store."""
-    from votesift import workflow
-    from votesift.report.layout import bullets
-    from votesift.report.phrases import counted
-
     options = reading.read_options(columns, encoding, separator, date_format, same_project)
     with working() as progress:
         intake = workflow.ingest(inputs, store, options, scheduler=scheduler, progress=progress)
@@ -65,9 +68,6 @@ def aggregate(
 
     Later commands keep to the votes selected here.
     """
-    from votesift import workflow
-    from votesift.aggregate import Selection
-
     selection = Selection(since, until, window, app)
     with working() as progress:
         counts = workflow.aggregate(store, selection, scheduler=scheduler, progress=progress).counts
@@ -91,14 +91,6 @@ def detect(
 
     Later commands keep to the method and threshold given here.
     """
-    from votesift import workflow
-    from votesift.aggregate.result_column import result_flaw
-    from votesift.report import wording
-    from votesift.report.answer import describe_group
-    from votesift.report.layout import bullets, document, paragraph
-    from votesift.report.summary import summarise
-    from votesift.tables.findings import DetectSettings
-
     with working() as progress:
         found = workflow.detect(store, DetectSettings(method, threshold), progress=progress)
     summary = summarise(found.log, found.findings, found.run, result_flaw(found.log))
@@ -129,9 +121,6 @@ def report(
     as_json: shared.Json = False,
 ) -> None:
     """Write the report and the tables for a store's findings."""
-    from votesift import workflow
-    from votesift.report import plain_answer
-
     options = shared.report_options(
         context, project_url, pseudonymise, pseudonymise_key, graph, pairs
     )
@@ -144,8 +133,6 @@ def report(
 
 
 def _describe_votes(counts: IngestCounts) -> list[str]:
-    from votesift.report.phrases import counted
-
     return [
         f"{counted(counts.rows, 'row')} gave {counted(counts.votes, 'vote')} by "
         f"{counted(counts.hosts, 'host')} on {counted(counts.workunits, 'workunit')}.",

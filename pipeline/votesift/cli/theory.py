@@ -2,16 +2,19 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 from votesift.cli.columns import say_columns
 from votesift.cli.terminal import say
 from votesift.errors import SettingsError
-
-if TYPE_CHECKING:
-    from votesift.theory.curves import Figure
+lazy from votesift.files import output_file
+lazy from votesift.report.spreadsheet import write_csv
+lazy from votesift.theory import curves
+lazy from votesift.theory.curves import Figure, table
+lazy from votesift.theory.detectability import ring_size, workunits_until_detectable
+lazy from votesift.theory.probabilities import STRATEGIES, Parameters, Probabilities
 
 commands = typer.Typer()
 
@@ -51,11 +54,6 @@ def theory(
     Gives Staab and Engel's minority and coincidence probabilities, and about how many workunits a
     project needs before the ring can be detected.
     """
-    from votesift.files import output_file
-    from votesift.report.spreadsheet import write_csv
-    from votesift.theory import curves
-    from votesift.theory.probabilities import STRATEGIES, Parameters
-
     if plot and plot.suffix.lower() != ".svg":
         raise SettingsError(f"Plots are SVG. Give --plot a name like {plot.stem}.svg.")
     chosen = (
@@ -83,9 +81,6 @@ def theory(
 
 
 def _tell_probabilities(figure: Figure) -> None:
-    from votesift.theory.curves import table
-    from votesift.theory.probabilities import Probabilities
-
     fixed = (f"{k} = {v:g}" for k, v in vars(figure.parameters).items() if k != figure.against)
     say(f"Probabilities for {', '.join(fixed)} (pb is for camouflage only)\n")
     axis = [figure.against] if figure.against else []
@@ -105,8 +100,6 @@ def _tell_probabilities(figure: Figure) -> None:
 
 
 def _detectability(figure: Figure, hosts: int, recall: float) -> list[list[str]]:
-    from votesift.theory.detectability import workunits_until_detectable
-
     rows = []
     for strategy in figure.strategies:
         found = workunits_until_detectable(strategy, figure.parameters, hosts, recall)
@@ -116,8 +109,6 @@ def _detectability(figure: Figure, hosts: int, recall: float) -> list[list[str]]
 
 
 def _tell_detectability(rows: list[list[str]], figure: Figure, hosts: int, recall: float) -> None:
-    from votesift.theory.detectability import ring_size
-
     size = ring_size(figure.parameters, hosts)
     say(f"\nTo find {recall:.0%} of a ring of {size:,} among {hosts:,} hosts takes about\n")
     say_columns(["strategy", "workunits", "votes per host"], *rows)

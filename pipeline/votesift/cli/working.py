@@ -4,17 +4,17 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from votesift.workflow import Progress
+lazy from rich import progress as widgets
+lazy from rich.console import Console
+
+lazy from votesift.workflow import Progress
+lazy from votesift.workflow.progress import silent
 
 
 @contextmanager
 def working(*, quiet: bool = False) -> Iterator[Progress]:
     """Show progress, only on a terminal. SIGTERM unwinds, so that temporary files are removed."""
-    from votesift.workflow.progress import silent
-
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         if quiet or not sys.stderr.isatty():
@@ -28,9 +28,6 @@ def working(*, quiet: bool = False) -> Iterator[Progress]:
 
 @contextmanager
 def _progress_bar() -> Iterator[Progress]:
-    from rich import progress as widgets
-    from rich.console import Console
-
     columns = (
         widgets.TextColumn("{task.description}"),
         widgets.BarColumn(),
