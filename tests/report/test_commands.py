@@ -54,6 +54,7 @@ def test_a_pseudonymised_run_leaves_nothing_of_the_open_one_before_it(tmp_path):
     printed = printed_by(f"{command} --pseudonymise")
     outputs = sorted(path for path in tmp_path.iterdir() if not path.name.startswith("."))
     assert [path.name for path in outputs] == [
+        "evidence.csv",
         "hosts.csv",
         "report.html",
         "summary.json",

@@ -44,10 +44,10 @@ def test_workunits_come_worst_first_and_the_probably_wrong_are_to_be_resubmitted
     ]
 
 
-def test_a_clean_log_gets_the_four_outputs_and_no_actions(tmp_path):
+def test_a_clean_log_gets_the_main_outputs_and_no_actions(tmp_path):
     audit(clean=True).write(tmp_path)
     names = {path.name for path in tmp_path.iterdir()}
-    assert names == {"hosts.csv", "workunits.csv", "summary.json", "report.html"}
+    assert names == {"hosts.csv", "workunits.csv", "evidence.csv", "summary.json", "report.html"}
     assert (tmp_path / "workunits.csv").read_text().startswith("workunit,p_wrong,reason")
     assert read_csv(tmp_path / "workunits.csv") == []
 

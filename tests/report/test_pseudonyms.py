@@ -50,7 +50,7 @@ def test_every_time_is_the_start_of_a_week(shared_copy):
 
 def test_there_is_nothing_to_apply(tmp_path):
     summary = audit().write(tmp_path, pseudonymise=True)
-    assert summary.files == ("hosts.csv", "report.html", "workunits.csv")
+    assert summary.files == ("evidence.csv", "hosts.csv", "report.html", "workunits.csv")
     assert summary.pseudonymised
 
 

@@ -11,7 +11,7 @@ from votesift.cli.working import working
 commands = typer.Typer()
 
 
-@commands.command(epilog="Example: votesift explain 4711 --store store --csv evidence.csv")
+@commands.command(epilog="Example: votesift explain 4711 --store store --csv votes.csv")
 def explain(
     ids: Annotated[
         list[str],

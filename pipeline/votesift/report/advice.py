@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from votesift.report.phrases import counted, short
+from votesift.report.phrases import counted, short, some_of
 from votesift.report.scope import is_partial
 from votesift.report.summary import Summary
 from votesift.report.wording import rests_on_pairs, tone, too_thin
@@ -78,7 +78,11 @@ def _for_hosts(summary: Summary) -> Iterator[str]:
             "Some of the accused may be innocent. To block only the surest, first run again with "
             "a higher --threshold."
         )
-    if summary.rings:
+    if summary.concerns:
+        yield "Look into each concern above."
+    if withheld := [ring.id for ring in summary.rings if ring.ban_withheld]:
+        yield f"Do not block the hosts of {some_of(withheld)} yet. Each ring's entry says why."
+    if len(withheld) < len(summary.rings):
         yield _blocking(summary)
     if faults := summary.shared_faults:
         which = f"fault ({short(faults[0].cause, 90)})" if len(faults) == 1 else "faults"

@@ -5,7 +5,7 @@ from pathlib import Path
 from votesift.report import wording
 from votesift.report.advice import next_steps
 from votesift.report.layout import Lines, bullets, document, labelled, paragraph, paragraphs
-from votesift.report.phrases import counted, short, some_of
+from votesift.report.phrases import counted, sentence, short, some_of
 from votesift.report.summary import GroupSummary, Summary
 
 _MOST_GROUPS = 5
@@ -18,6 +18,7 @@ def plain_answer(summary: Summary, out: Path) -> str:
     return document(
         _what_was_read(summary),
         paragraph(wording.headline(summary)) + labelled(wording.overview(summary)),
+        bullets("Concerns", map(sentence, summary.concerns)),
         *map(describe_group, summary.groups[:_MOST_GROUPS]),
         _left_out(len(summary.groups) - _MOST_GROUPS, "more group"),
         bullets("Since the last run", _news(summary)),
@@ -31,7 +32,8 @@ def plain_answer(summary: Summary, out: Path) -> str:
 def describe_group(group: GroupSummary) -> Lines:
     """Who is in a group, and what it did."""
     title = f"{short(group.id)} ({wording.KIND_NAMES[group.kind]}): {wording.membership(group)}"
-    return paragraph(title) + labelled({"Hosts": some_of(group.members)} | wording.facts(group))
+    hosts = {"Hosts": some_of(group.members)} if group.members else {}
+    return paragraph(title) + labelled(hosts | wording.facts(group))
 
 
 def _what_was_read(summary: Summary) -> Lines:

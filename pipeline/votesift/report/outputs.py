@@ -8,21 +8,22 @@ import msgspec
 from votesift.aggregate import count_pairs
 from votesift.aggregate.result_column import result_flaw
 from votesift.report.actions import write_resubmissions, write_scripts
+from votesift.report.evidence import EVIDENCE_COLUMNS, group_wrongs, telling_votes
 from votesift.report.exports import write_graph, write_pairs
 from votesift.report.options import ReportOptions
 from votesift.report.page import render_page
 from votesift.report.pseudonyms import pseudonymise
-from votesift.report.rows import host_rows, workunit_rows
+from votesift.report.rows import answer_rows, host_rows, workunit_rows
 from votesift.report.spreadsheet import write_csv
 from votesift.report.summary import Summary, summarise
 from votesift.tables.findings import Findings
 from votesift.tables.runs import RunInfo
 from votesift.tables.votes import VoteLog
 
-MAIN_OUTPUTS = ("hosts.csv", "workunits.csv", "summary.json", "report.html")
+MAIN_OUTPUTS = ("hosts.csv", "workunits.csv", "evidence.csv", "summary.json", "report.html")
 OTHER_OUTPUTS = (
     *("block.sql", "unblock.sql", "release.sql", "resubmit.csv"),
-    *("pairs.parquet", "graph.graphml"),
+    *("answers.csv", "pairs.parquet", "graph.graphml"),
 )
 
 _DEFAULTS = ReportOptions()
@@ -43,6 +44,11 @@ def write_outputs(
     hosts, doubted = host_rows(log, findings), workunit_rows(log, findings)
     write_csv(hosts, folder / "hosts.csv")
     write_csv(doubted, folder / "workunits.csv")
+    accused = findings.hosts.filter(verdict="colluding")["host_ix"]
+    evidence = telling_votes(log, findings, group_wrongs(log, findings), accused)
+    write_csv(evidence.select(*EVIDENCE_COLUMNS), folder / "evidence.csv")
+    if findings.answers is not None:
+        write_csv(answer_rows(findings.answers), folder / "answers.csv")
     if not options.pseudonymise:
         write_scripts(findings, accused_before, folder)
         if flaw is None:

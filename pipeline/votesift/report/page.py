@@ -64,7 +64,7 @@ def render_page(
 ) -> str:
     """The whole page. `hosts` and `doubted` are the rows of hosts.csv and workunits.csv."""
     groups = summary.groups[:MOST_GROUPS]
-    portraits = portray(log, findings, [group.id for group in groups[:MOST_PORTRAITS]])
+    portraits = portray(log, findings, [it.id for it in groups[:MOST_PORTRAITS] if it.members])
     members_each = min(MOST_ROWS, _MEMBER_ROWS // max(len(groups), 1))
     sections = [_section(group, hosts, portraits.get(group.id), members_each) for group in groups]
 

@@ -16,6 +16,7 @@ from votesift.report.periods import WEEK, start_of_period
 from votesift.report.traits import HOST_TRAITS
 from votesift.tables.checks import SpotChecks
 from votesift.tables.findings import (
+    Answers,
     Assessment,
     Findings,
     GroupKind,
@@ -33,6 +34,7 @@ _CAUSES: dict[GroupKind, str] = {
     "suspect": "Its hosts show signs of acting together, but not enough to confirm a ring.",
     "shared_fault": "A common trait or a constant output explains how its hosts go wrong.",
 }
+_WITHHELD = "The text of this {} is withheld, since it may quote the log."
 _REASONS = {
     "colluding": "in a confirmed ring",
     "suspect": "some evidence, not enough",
@@ -125,25 +127,33 @@ def _hide_findings(
         .otherwise(pl.lit("carried by a group")),
     )
     of_groups = findings.group_workunits.with_columns(workunit_ix)
+    answers = findings.answers
+    if answers is not None:
+        keyed = answers.with_columns(workunit_ix, key.column("workunit"), key.column("result"))
+        answers = Answers.cast(keyed.sort("workunit"))
     return Findings(
         hosts=HostFindings.cast(hosts.sort("host_ix")),
         workunits=WorkunitFindings.cast(workunits.sort(-pl.col("p_wrong"), "workunit")),
         group_workunits=GroupWorkunits.cast(of_groups.sort("ring", "workunit_ix")),
-        assessment=_hide_assessment(findings.assessment),
+        assessment=_hide_assessment(findings.assessment, key),
+        answers=answers,
     )
 
 
-def _hide_assessment(assessment: Assessment) -> Assessment:
+def _hide_assessment(assessment: Assessment, key: _Key) -> Assessment:
     groups = tuple(
         replace(
             group,
             cause=_CAUSES[group.kind],
+            apps=tuple(sorted(key.name("app", app) for app in group.apps)),
+            ban_withheld=group.ban_withheld and _WITHHELD.format("reason"),
             active_from=group.active_from and _monday(group.active_from),
             active_until=group.active_until and _monday(group.active_until),
         )
         for group in assessment.groups
     )
-    return replace(assessment, groups=groups, notes=())
+    concerns = (_WITHHELD.format("concern"),) * len(assessment.concerns)
+    return replace(assessment, groups=groups, notes=(), concerns=concerns)
 
 
 def _hide_run(run: RunInfo, key: _Key, other_notes: tuple[str, ...]) -> RunInfo:

@@ -7,10 +7,14 @@ import polars as pl
 
 from votesift.report.ballots import among
 from votesift.report.traits import HOST_TRAITS
-from votesift.tables.findings import Findings, HostFindings, WorkunitFindings
+from votesift.tables.findings import Answers, Findings, HostFindings, WorkunitFindings
 from votesift.tables.votes import Hosts, VoteLog, Workunits
 
+PROBABLY = 0.5
+
 _DECIMALS = 6
+
+PROBABLY_WRONG = pl.col("p_wrong").round(_DECIMALS) >= PROBABLY
 
 
 def _published(schema: type[dy.Schema], names: Iterable[str] | None = None) -> dict[str, dy.Column]:
@@ -20,6 +24,7 @@ def _published(schema: type[dy.Schema], names: Iterable[str] | None = None) -> d
 
 HOST_COLUMNS = _published(HostFindings) | _published(Hosts, HOST_TRAITS)
 WORKUNIT_COLUMNS = _published(WorkunitFindings) | _published(Workunits, ["name"])
+ANSWER_COLUMNS = _published(Answers)
 
 
 def host_rows(log: VoteLog, findings: Findings) -> pl.DataFrame:
@@ -44,3 +49,8 @@ def workunit_rows(log: VoteLog, findings: Findings) -> pl.DataFrame:
         .with_columns(pl.col("p_wrong").round(_DECIMALS))
         .select(*WORKUNIT_COLUMNS)
     )
+
+
+def answer_rows(answers: pl.DataFrame) -> pl.DataFrame:
+    """The best answer to every task."""
+    return answers.with_columns(pl.col("p_right").round(_DECIMALS)).select(*ANSWER_COLUMNS)

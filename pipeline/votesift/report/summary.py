@@ -7,13 +7,12 @@ import msgspec
 import polars as pl
 
 from votesift.aggregate.result_column import ResultFlaw
+from votesift.report.rows import PROBABLY as PROBABLY
 from votesift.report.traits import CommonTrait, common_traits
 from votesift.tables.checks import SpotChecks
 from votesift.tables.findings import VERDICTS, BlindSpots, Findings, Group, Method
 from votesift.tables.runs import Change, FlatSettings, RunInfo, SourceInfo
 from votesift.tables.votes import IngestCounts, VoteLog
-
-PROBABLY = 0.5
 
 _BLOCKED = -1  # as max_results_day
 
@@ -53,6 +52,7 @@ class Summary(msgspec.Struct, frozen=True):
     results_in_doubt: Doubts
     blind_spots: BlindSpots
     spot_checks: SpotChecks | None  # None until one is planned or recorded
+    concerns: tuple[str, ...]  # each needs the operator, so there is no all-clear
     notes: tuple[str, ...]
     rings: tuple[GroupSummary, ...]
     shared_faults: tuple[GroupSummary, ...]
@@ -105,6 +105,7 @@ def summarise(
         ),
         blind_spots=assessment.blind_spots,
         spot_checks=run.spot_checks,
+        concerns=assessment.concerns,
         notes=assessment.notes + run.notes,
         rings=tuple(group for group in groups if group.kind == "ring"),
         shared_faults=tuple(group for group in groups if group.kind == "shared_fault"),

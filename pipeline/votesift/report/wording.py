@@ -14,6 +14,7 @@ from votesift.report.phrases import (
     sentence,
     share,
     short,
+    some_of,
 )
 from votesift.report.summary import GroupSummary, Summary
 from votesift.report.traits import CommonTrait
@@ -67,7 +68,7 @@ def headline(summary: Summary) -> str:
             return f"A ring of {hosts} returned the same wrong results."
         return f"{hosts} in {len(rings):,} rings returned matching wrong results."
     if faults:
-        hosts = counted(_in_shared_faults(summary), "host")
+        hosts = _reach(summary)
         if len(faults) == 1:
             return f"No ring found, but a shared fault affects {hosts}."
         return f"No ring found, but {len(faults):,} shared faults affect {hosts}."
@@ -79,7 +80,18 @@ def headline(summary: Summary) -> str:
         return "No ring found, but this log could hardly have shown one."
     if (wrong := summary.results_in_doubt.probably_wrong) > _MANY_WRONG * accepted_results(summary):
         return f"No ring found, but {counted(wrong, 'result')} {_are(wrong)} probably wrong."
+    if concerns := len(summary.concerns):
+        return f"No ring found, but {counted(concerns, 'concern')} {_are(concerns)} open."
     return _ALL_CLEAR
+
+
+def _reach(summary: Summary) -> str:
+    """What the shared faults affect. That of a bad release lies with no host."""
+    faults = summary.shared_faults
+    wrong = sum(fault.wrong_results for fault in faults)
+    if all(fault.members for fault in faults):
+        return counted(_in_shared_faults(summary), "host")
+    return counted(wrong, "accepted result") if wrong else "some results"
 
 
 def _result_column(summary: Summary) -> str:
@@ -261,7 +273,7 @@ def notes(summary: Summary) -> list[str]:
 
 def membership(group: GroupSummary) -> str:
     """How many hosts a group has."""
-    members = counted(len(group.members), "host")
+    members = counted(len(group.members), "host") if group.members else "no host in particular"
     possible = len(group.possible_members)
     return f"{members}, and {possible:,} more on less evidence" if possible else members
 
@@ -284,6 +296,7 @@ def facts(group: GroupSummary) -> dict[str, str]:
         "Why suspect": group.kind == "suspect" and sentence(group.cause),
         "Strategy": is_ring and strategy and f"{sentence(strategy.name)} {behaviour(group)}",
         "Best fit": not is_ring and strategy and behaviour(group),
+        "Apps": some_of(group.apps),
         "Active": period(group.active_from, group.active_until),
         "Evidence": None
         if group.evidence is None
@@ -292,6 +305,7 @@ def facts(group: GroupSummary) -> dict[str, str]:
         if group.wrong_results
         else None,
         "In common": "; ".join(map(_trait_in_common, group.common_traits[:_MOST_TRAITS])),
+        "No ban yet": group.ban_withheld and sentence(group.ban_withheld),
         "Acknowledged": None if note is None else short(note, 600) or "yes",
     }
     return {label: str(fact) for label, fact in known.items() if fact}

@@ -23,6 +23,8 @@ _UNKNOWN = (
 def explain_group(log: VoteLog, findings: Findings, run: RunInfo, ring: str) -> Explanation:
     """What a group did, beside what honest hosts would show."""
     group = next(group for group in summarise_groups(log, findings, run) if group.id == ring)
+    if not group.members:
+        return Explanation(document(describe_group(group)), _workunits(log, findings, ring))
     portrait = portray(log, findings, [ring], examples=MOST_ROWS)[ring]
     of_members = portrait.pairs.filter(pl.col("b") < portrait.hosts["member"].sum())
     closest = of_members.sort("equal", descending=True, maintain_order=True)
