@@ -115,7 +115,7 @@ _TEXT = st.none() | st.text("a0", max_size=2)
 
 @given(st.lists(st.lists(st.tuples(_TEXT, _TEXT))), st.sampled_from([0, 16]))
 def test_a_codebook_gives_each_row_back(batches, slots):
-    book = codebook.Codebook(["host", "user"])
+    book = codebook.Codebook(pl.Schema({"host": pl.String, "user": pl.String}))
     tables = [pl.DataFrame(batch, book.entries.schema, orient="row") for batch in batches]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(codebook, "_SLOTS_PER_ENTRY", slots)  # with 0, every row collides

@@ -34,7 +34,9 @@ def test_each_trait_is_as_last_stated():
         {"host": "1", "os": "merged", "gpu": "inherited", "merged_into": "2", "changed": day(3)},
         {"host": "never in a record", "os": "any"},
     ]
-    traits = derive(voters("1"), hosts=hosts).hosts.drop("host_ix", "user", "team")
+    traits = derive(voters("1"), hosts=hosts).hosts.select(
+        "host", "os", "cpu", "gpu", "max_results_day"
+    )
     assert traits.rows() == [("2", "new", "kept", "inherited", -1)]
 
 

@@ -2,6 +2,7 @@
 
 from votesift.aggregate.beta import beta_interval
 from votesift.aggregate.derive import derive_votes, set_aside_records
+from votesift.aggregate.names import Names
 from votesift.aggregate.pairs import count_pairs
 from votesift.aggregate.reasons import REASONS
 from votesift.aggregate.saved import load_votes, save_votes
@@ -9,6 +10,7 @@ from votesift.aggregate.selection import Selection
 
 __all__ = [
     "REASONS",
+    "Names",
     "Selection",
     "beta_interval",
     "count_pairs",

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
+lazy from scipy.special import betaincinv
 
 _TAIL = 0.025
 
@@ -14,8 +15,6 @@ def beta_interval(successes: ArrayLike, trials: ArrayLike) -> tuple[Floats, Floa
 
     Millions of pairs have few distinct counts, so each quantile is computed once.
     """
-    from scipy.special import betaincinv  # slow to import, and most runs never get here
-
     hits, tries = np.broadcast_arrays(np.asarray(successes, np.int64), np.asarray(trials, np.int64))
     counts = (tries << 32 | hits).ravel()
     distinct = pl.Series(counts).unique().sort().to_numpy()

@@ -1,7 +1,6 @@
 """Numbers for rows of text that repeat, such as a host with its user and team."""
 
 import threading
-from collections.abc import Sequence
 from functools import reduce
 from operator import or_
 
@@ -19,9 +18,9 @@ class Codebook:
     a cast to Categorical. A dict settles the few wrong guesses, so a collision costs only time.
     """
 
-    def __init__(self, columns: Sequence[str]) -> None:
-        self.entries = pl.DataFrame(schema=dict.fromkeys(columns, pl.String))  # by code
-        self._codes: dict[tuple[str | None, ...], int] = {}
+    def __init__(self, schema: pl.Schema) -> None:
+        self.entries = schema.to_frame()  # by code
+        self._codes: dict[tuple[object, ...], int] = {}
         self._guesses = np.zeros(1, dtype=np.uint32)
         self._lock = threading.Lock()
 
@@ -49,7 +48,7 @@ class Codebook:
                 self._learn([key for key, code in zip(keys, codes, strict=True) if code >= known])
         return distinct.with_columns(code=pl.Series(codes, dtype=pl.UInt32))
 
-    def _learn(self, keys: list[tuple[str | None, ...]]) -> None:
+    def _learn(self, keys: list[tuple[object, ...]]) -> None:
         first = len(self.entries)
         # Built afresh, since a slice of the batch would keep all of its text in memory.
         new = pl.DataFrame(list(zip(*keys, strict=True)), self.entries.schema, orient="col")

@@ -7,18 +7,22 @@ from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
+import dataframely as dy
 import polars as pl
 
 from votesift.aggregate import saved
 from votesift.aggregate.encode import Encoder
-from votesift.aggregate.partitions import at_most, each, rows_at_a_time, split
+from votesift.aggregate.latest import TERMS
+from votesift.aggregate.names import NO_NAMES, Names
+from votesift.aggregate.partitions import at_most, each, rows_at_a_time, split, with_all_columns
 from votesift.aggregate.roster import Roster, draw_up
 from votesift.aggregate.selection import EVERYTHING, Selection, fit
 from votesift.aggregate.survey import tolerant_builds
 from votesift.aggregate.tally import Rules, Share, Tally, tally
 from votesift.errors import InputError, listed
+from votesift.parquet import without_empty_columns
 from votesift.tables.records import HostRecords, Records, WorkunitRecords
-from votesift.tables.votes import IngestCounts, VoteLog, Votes, Workunits
+from votesift.tables.votes import Builds, IngestCounts, SetAside, VoteLog, Votes, Workunits
 
 ROWS_IN_MEMORY = 12_000_000  # a longer log waits its turn on disk
 
@@ -28,6 +32,7 @@ def derive_votes(
     workunits: pl.LazyFrame | None = None,
     hosts: pl.LazyFrame | None = None,
     *,
+    names: Names = NO_NAMES,
     rejected: Mapping[str, int] = {},
     sources: Sequence[str] = (),
     selection: Selection = EVERYTHING,
@@ -39,6 +44,7 @@ def derive_votes(
 
     Args:
         records, workunits, hosts: the tables Records, WorkunitRecords and HostRecords.
+        names: what BOINC's own tables call the apps and platforms.
         rejected: the rows that never became records, by reason. They are counted as set aside.
         sources: the names of what was read, for the error if it has no vote.
         selection: the workunits to keep.
@@ -53,9 +59,12 @@ def derive_votes(
     """
     with saved.workspace(folder) if folder else nullcontext() as draft:
         records = records.select(Records.column_names())
-        roster, tallies = _tally_all(records, workunits, hosts, selection, draft, executor, batches)
+        roster, builds, tallies = _tally_all(
+            records, workunits, hosts, names, selection, draft, executor, batches
+        )
         in_memory: dict[str, list[pl.DataFrame]] = {"votes": [], "workunits": []}
         set_aside = Counter(rejected)
+        by_host = []
         vote_count = workunit_count = undecided = 0
         for number, part in enumerate(tallies):
             for table, rows in (("votes", part.votes), ("workunits", part.workunits)):
@@ -63,8 +72,9 @@ def derive_votes(
                 if draft:
                     saved.write_part(draft, table, number, renumbered)
                 else:
-                    in_memory[table].append(renumbered)
+                    in_memory[table].append(without_empty_columns(renumbered))
             set_aside.update(dict(part.set_aside["reason"].value_counts().iter_rows()))
+            by_host.append(part.by_host)
             vote_count += len(part.votes)
             workunit_count += len(part.workunits)
             undecided += part.workunits["accepted_by"].null_count()
@@ -78,16 +88,25 @@ def derive_votes(
             workunits_without_accepted_result=undecided,
         )
         _require_votes(counts, selection, sources)
+        keys = ("host_ix", "app", "reason")
+        sums = pl.concat(by_host).group_by(keys).sum().sort(keys)
+        of_hosts = SetAside.cast(sums)
         if draft:
-            saved.finish(draft, roster.hosts, roster.numbering.builds, counts)
+            saved.finish(draft, counts, hosts=roster.hosts, builds=builds, set_aside=of_hosts)
             return saved.load_votes(draft.parent)
     return VoteLog(
-        votes=Votes.cast(pl.concat(in_memory["votes"]).lazy()),
-        workunits=Workunits.cast(pl.concat(in_memory["workunits"]).lazy()),
+        votes=_joined(in_memory["votes"], Votes),
+        workunits=_joined(in_memory["workunits"], Workunits),
         hosts=roster.hosts,
-        builds=roster.numbering.builds,
+        builds=builds,
         counts=counts,
+        set_aside=of_hosts,
     )
+
+
+def _joined[S: dy.Schema](parts: list[pl.DataFrame], schema: type[S]) -> dy.LazyFrame[S]:
+    rows = pl.concat([part for part in parts if len(part)], how="diagonal")
+    return schema.cast(with_all_columns(rows, schema.create_empty().schema).lazy())
 
 
 def set_aside_records(
@@ -96,6 +115,7 @@ def set_aside_records(
     selection: Selection = EVERYTHING,
     *,
     workunits: pl.LazyFrame | None = None,
+    names: Names = NO_NAMES,
     folder: Path | None = None,
 ) -> pl.LazyFrame:
     """The records that `derive_votes` sets aside, in their order, each with its `reason`.
@@ -105,7 +125,7 @@ def set_aside_records(
     numbered = records.with_row_index("row")
     with saved.workspace(folder) if folder else nullcontext() as draft:
         known = numbered.select("row", *Records.column_names())
-        _, tallies = _tally_all(known, workunits, hosts, selection, draft)
+        *_, tallies = _tally_all(known, workunits, hosts, names, selection, draft)
         reasons = pl.concat(part.set_aside for part in tallies).cast({"reason": pl.String})
     return numbered.join(reasons.lazy(), "row", maintain_order="left").drop("row")
 
@@ -114,16 +134,17 @@ def _tally_all(
     records: pl.LazyFrame,
     workunits: pl.LazyFrame | None,
     hosts: pl.LazyFrame | None,
+    names: Names,
     selection: Selection,
     scratch: Path | None,
     executor: Executor | None = None,
     batches: Iterable[pl.DataFrame] | None = None,
-) -> tuple[Roster, Iterator[Tally]]:
+) -> tuple[Roster, dy.DataFrame[Builds], Iterator[Tally]]:
     if workunits is None:
         workunits = WorkunitRecords.create_empty().lazy()
     if hosts is None:
         hosts = HostRecords.create_empty().lazy()
-    workunits = workunits.select(WorkunitRecords.column_names())
+    workunits = workunits.select("workunit", "name", "canonical_result_id", "changed", *TERMS)
     size = records.select(pl.len()).collect().item()
     step = rows_at_a_time(size)
     count = size // step + 1
@@ -132,7 +153,7 @@ def _tally_all(
     encoder = Encoder(records)
     sized = encoder.batches(step) if batches is None else at_most(step, batches)
     partitions = split(sized, encoder.schema, count, spill, encoder.encode)
-    roster = draw_up(encoder, hosts)
+    roster = draw_up(encoder, hosts, names)
     scope = fit(selection, roster.newest)
     tolerant = []
     if encoder.has_states:
@@ -141,7 +162,12 @@ def _tally_all(
         workunits.collect_batches(chunk_size=step), workunits.collect_schema(), count, spill
     )
     work = partial(tally, Rules(roster.numbering, scope, tolerant))
-    return roster, _freeing(work, list(zip(partitions, winners, strict=True)), executor)
+    builds = roster.numbering.builds.with_columns(tolerant=pl.col("build_ix").is_in(tolerant))
+    return (
+        roster,
+        Builds.cast(builds),
+        _freeing(work, list(zip(partitions, winners, strict=True)), executor),
+    )
 
 
 def _freeing(

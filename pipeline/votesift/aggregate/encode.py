@@ -1,7 +1,7 @@
 """The one pass over the records, which turns all text but `workunit` and `result` into numbers."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import polars as pl
 
@@ -9,9 +9,11 @@ from votesift.aggregate.codebook import Codebook
 from votesift.aggregate.partitions import packed, with_all_columns
 from votesift.aggregate.reasons import HOSTLESS, own_reason
 
-BUILD = ("app", "app_version", "platform")
+BUILD = ("app", "app_version", "platform", "app_version_id")
 OWNER = ("user", "team")
+EFFORT = ("sent", "cpu_time", "elapsed_time", "granted_credit")
 
+_UNUSED = ("deadline", "exit_status")
 _STATE = ("result_id", "server_state", "outcome", "validate_state")
 _ALWAYS_READ = ("workunit", "host", "result", "time")
 _TEXT = ("host", *OWNER, *BUILD)
@@ -28,9 +30,9 @@ class Encoder:
         self._records = records
         self._record_schema = records.collect_schema()
         counts = records.drop(_ALWAYS_READ).count().collect()
-        self._absent = {count.name for count in counts if not count.item()}
-        self._voters = Codebook([name for name in ("host", *OWNER) if name not in self._absent])
-        self._builds = Codebook([name for name in BUILD if name not in self._absent])
+        self._absent = {count.name for count in counts if not count.item()}.union(_UNUSED)
+        self._voters = Codebook(self._columns({"host", *OWNER} - self._absent))
+        self._builds = Codebook(self._columns(set(BUILD) - self._absent))
         self._answers: list[pl.DataFrame] = []
         self._lock = threading.Lock()
         encoded = self.encode(self._record_schema.to_frame())
@@ -51,7 +53,8 @@ class Encoder:
         rows = rows.select(self._record_schema.names()).with_columns(
             host=pl.when(~HOSTLESS).then("host") if self.has_states else "host",
             digest=pl.when(result.is_not_null()).then(result.hash()),
-            second=pl.col("time").dt.epoch("s").cast(pl.UInt32, strict=False),
+            second=_seconds("time"),
+            sent=_seconds("sent"),
             reason=own_reason(),
         )
         rows = rows.drop({"time", *_TEXT, *self._absent}).with_columns(
@@ -63,12 +66,12 @@ class Encoder:
 
     def voters(self) -> pl.DataFrame:
         """The host, user and team of each code. A record without a host has a code too."""
-        return with_all_columns(self._voters.entries, _text_columns(OWNER))
+        return with_all_columns(self._voters.entries, self._columns(OWNER))
 
     def builds(self) -> pl.DataFrame:
         """The app, version and platform of each code."""
         named = self._builds.entries
-        unnamed = _text_columns(BUILD).to_frame().clear(1)
+        unnamed = self._columns(BUILD).to_frame().clear(1)
         return with_all_columns(named, unnamed.schema) if named.width else unnamed
 
     def answers(self) -> pl.DataFrame:
@@ -83,6 +86,9 @@ class Encoder:
         return last.select(
             "second", voter=(both // 2**32).cast(pl.UInt32), build=(both % 2**32).cast(pl.UInt32)
         )
+
+    def _columns(self, names: Collection[str]) -> pl.Schema:
+        return pl.Schema({name: it for name, it in self._record_schema.items() if name in names})
 
     def _is_bare(self) -> bool:
         """With no owners or builds to choose between, one time will do for all hosts."""
@@ -99,9 +105,9 @@ class Encoder:
                 self._answers = [_last_seen(pl.concat(self._answers))]
 
 
+def _seconds(name: str) -> pl.Expr:
+    return pl.col(name).dt.epoch("s").cast(pl.UInt32, strict=False)
+
+
 def _last_seen(answers: pl.DataFrame) -> pl.DataFrame:
     return answers.group_by("both").agg(pl.col("second").max())
-
-
-def _text_columns(names: tuple[str, ...]) -> pl.Schema:
-    return pl.Schema(dict.fromkeys(names, pl.String()))

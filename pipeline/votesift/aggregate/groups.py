@@ -13,6 +13,7 @@ answers sorted by `workunit_ix` and `host_ix`, with these columns:
 
 import polars as pl
 
+from votesift.aggregate.encode import EFFORT
 from votesift.aggregate.partitions import packed
 from votesift.aggregate.reasons import because
 
@@ -73,7 +74,7 @@ def _one_vote_per_host(answers: pl.DataFrame) -> pl.DataFrame:
     if not answers.select(_as_before(*_VOTER).any()).item():
         return answers
     answers = answers.sort(
-        *_VOTER, ~_counts, _unjudged, "second", "build_ix", "digest", nulls_last=True
+        *_VOTER, ~_counts, _unjudged, "second", "build_ix", "digest", *EFFORT, nulls_last=True
     ).with_columns(again=_counts & _as_before(*_VOTER))
     answers = answers.with_columns(changed=pl.col("again") & ~_as_before("wins", "losing_digest"))
     torn = pl.col("changed").any().over(packed(pl.col(_WORKUNIT), pl.col("host_ix")))

@@ -2,8 +2,11 @@
 
 import polars as pl
 
+from votesift.aggregate.encode import EFFORT
 from votesift.aggregate.reasons import SUCCEEDED, because
 from votesift.errors import InputError
+
+TERMS = ("hr_class", "quorum", "estimated_work")  # on which a workunit was sent out
 
 
 def mark_repeats(rows: pl.DataFrame) -> pl.DataFrame:
@@ -21,12 +24,12 @@ def mark_repeats(rows: pl.DataFrame) -> pl.DataFrame:
         SUCCEEDED,
         pl.col("outcome").ne_missing(0),
         *("changed", "server_state", "outcome", "validate_state"),
-        *("result", "host_ix", "second", "build_ix"),
+        *("result", "host_ix", "second", "build_ix", *EFFORT),
     )
     superseded = pl.col("result_id").eq_missing(pl.col("result_id").shift(-1))
     # An export of a few columns does not unsay what a fuller one said.
     known = (
-        pl.col("result", "digest", "second").last(ignore_nulls=True).over("result_id"),
+        pl.col("result", "digest", "second", *EFFORT).last(ignore_nulls=True).over("result_id"),
         pl.col("build_ix").max().over("result_id"),  # builds with unknown parts sort first
     )
     copies = copies.with_columns(known).with_columns(
@@ -40,9 +43,11 @@ def mark_repeats(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def latest_workunits(records: pl.DataFrame) -> pl.DataFrame:
-    """Each workunit's `name`, and its `canonical_result_id` or null. A winner is never unchosen."""
+    """Each workunit's name, terms and `canonical_result_id`. A winner is never unchosen."""
     winner = pl.col("canonical_result_id")
-    records = records.select("workunit", "name", "changed", pl.when(winner > 0).then(winner))
+    records = records.select(
+        "workunit", "name", "changed", *TERMS, pl.when(winner > 0).then(winner)
+    )
     if records["workunit"].n_unique() == len(records):
         return records.drop("changed")
     names = records.select("workunit", "name").drop_nulls().unique()
@@ -51,9 +56,9 @@ def latest_workunits(records: pl.DataFrame) -> pl.DataFrame:
         (workunit, name), (_, other) = clashes.head(2).rows()
         raise two_projects(f"Workunit {workunit!r} is named both {name!r} and {other!r}")
     return (
-        records.sort("changed", winner)
+        records.sort("changed", winner, *TERMS)
         .group_by("workunit")
-        .agg(pl.col("name", "canonical_result_id").last(ignore_nulls=True))
+        .agg(pl.col("name", "canonical_result_id", *TERMS).last(ignore_nulls=True))
     )
 
 

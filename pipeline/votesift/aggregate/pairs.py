@@ -14,6 +14,7 @@ from votesift.aggregate.meetings import Indices, count_meetings
 from votesift.aggregate.partitions import starts
 from votesift.tables.pairs import Pairs
 from votesift.tables.votes import VoteLog
+lazy from votesift.compiling import compiled
 
 BLOCK_PAIRS = 1_000_000
 INTERPRETED_STEPS = 20_000  # these take Python less time than it takes to load Numba
@@ -73,6 +74,4 @@ def _blocks(votes: pl.DataFrame, host_count: int) -> Iterator[pl.DataFrame]:
 
 @cache
 def _compiled() -> Callable[..., Indices]:
-    from votesift.compiling import compiled
-
     return compiled(count_meetings)

@@ -6,12 +6,14 @@ import dataframely as dy
 import polars as pl
 
 from votesift.aggregate.codebook import Codebook
-from votesift.aggregate.encode import BUILD, OWNER, Encoder
+from votesift.aggregate.encode import OWNER, Encoder
+from votesift.aggregate.names import Names
 from votesift.aggregate.partitions import packed
-from votesift.tables.votes import Builds, Hosts
+from votesift.tables.votes import Hosts
 
+_BUILD = ("app", "app_version", "platform", "plan_class", "app_id", "app_version_id")
 _SOFTWARE = ("app_version", "platform")
-_TRAITS = (*OWNER, *_SOFTWARE, "os", "cpu", "gpu", "max_results_day")
+_TRAITS = (*OWNER, *_SOFTWARE, "os", "cpu", "gpu", "cpu_vendor", "gpu_driver", "max_results_day")
 _DIGITS = "0123456789"
 
 
@@ -22,7 +24,8 @@ class Numbering:
     host_of_voter: pl.Series
     software_of_voter: pl.Series  # a code for the version and platform that a host table states
     build_table: pl.DataFrame  # the codes of build and software, packed, and their `build_ix`
-    builds: dy.DataFrame[Builds]
+    builds: pl.DataFrame  # Builds, but for `tolerant`
+    app_of_build: pl.Series  # by the encoder's code, which a row that is no answer has too
 
     def apply(self, rows: pl.DataFrame) -> pl.DataFrame:
         build_ix = pl.lit(0, pl.UInt32)
@@ -30,7 +33,7 @@ class Numbering:
             both = packed(pl.col("build"), pl.lit(self.software_of_voter).gather("voter"))
             build_ix = both.replace_strict(*self.build_table.get_columns(), default=None)
         host_ix = self.host_of_voter.gather(rows["voter"])
-        return rows.with_columns(host_ix=host_ix, build_ix=build_ix).drop("voter", "build")
+        return rows.with_columns(host_ix=host_ix, build_ix=build_ix).drop("voter")
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class Roster:
     newest: pl.DataFrame  # each app, with the `second` of its last answer
 
 
-def draw_up(encoder: Encoder, host_records: pl.LazyFrame) -> Roster:
+def draw_up(encoder: Encoder, host_records: pl.LazyFrame, names: Names) -> Roster:
     """Number the hosts and builds that an encoder has seen."""
     merges = _merges(host_records)
     answers = encoder.answers()
@@ -51,24 +54,25 @@ def draw_up(encoder: Encoder, host_records: pl.LazyFrame) -> Roster:
     hosts = _with_owners(hosts, numbered, answers)
 
     stated = hosts.select(pl.col(_SOFTWARE).gather(numbered["host_ix"]))
-    software = Codebook(_SOFTWARE)
+    software = Codebook(stated.schema)
     software_of_voter = pl.Series(software.encode(stated))
     used = answers.group_by("build", software=software_of_voter.gather(answers["voter"])).agg(
         pl.col("second").max()
     )
-    used = used.hstack(encoder.builds()[used["build"]]).with_columns(
+    described = names.describe(encoder.builds())
+    used = used.hstack(described[used["build"]]).with_columns(
         pl.col(trait.name).fill_null(trait) for trait in software.entries[used["software"]]
     )
-    builds = used.select(BUILD).unique().sort(BUILD).with_row_index("build_ix")
-    build_table = used.join(builds, BUILD, nulls_equal=True).select(
+    builds = used.select(_BUILD).unique().sort(_BUILD).with_row_index("build_ix")
+    build_table = used.join(builds, _BUILD, nulls_equal=True).select(
         packed(pl.col("build"), pl.col("software")), "build_ix"
     )
     return Roster(
         hosts=Hosts.cast(hosts),
         numbering=Numbering(
-            numbered["host_ix"], software_of_voter, build_table, Builds.cast(builds)
+            numbered["host_ix"], software_of_voter, build_table, builds, described["app"]
         ),
-        newest=used.group_by("app").agg(pl.col("second").max()),
+        newest=used.group_by("app", "app_id").agg(pl.col("second").max()),
     )
 
 

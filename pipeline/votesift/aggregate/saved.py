@@ -6,12 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Final
 
+import dataframely as dy
 import msgspec
 import polars as pl
 
 from votesift.errors import StoreError
-from votesift.parquet import write_parquet
-from votesift.tables.votes import Builds, Hosts, IngestCounts, VoteLog, Votes, Workunits
+from votesift.parquet import scan_parquet, without_empty_columns, write_parquet
+from votesift.tables.votes import Builds, Hosts, IngestCounts, SetAside, VoteLog, Votes, Workunits
 
 _COUNTS = "counts.json"
 _COMPRESSION: Final = "lz4"
@@ -22,7 +23,7 @@ def save_votes(log: VoteLog, folder: Path) -> None:
     with workspace(folder) as draft:
         log.votes.sink_parquet(_part(draft, "votes", 0), compression=_COMPRESSION)
         log.workunits.sink_parquet(_part(draft, "workunits", 0), compression=_COMPRESSION)
-        finish(draft, log.hosts, log.builds, log.counts)
+        finish(draft, log.counts, hosts=log.hosts, builds=log.builds, set_aside=log.set_aside)
 
 
 def load_votes(folder: Path) -> VoteLog:
@@ -30,11 +31,12 @@ def load_votes(folder: Path) -> VoteLog:
     try:
         counts = msgspec.json.decode((folder / _COUNTS).read_bytes(), type=IngestCounts)
         return VoteLog(
-            votes=Votes.cast(_scan(folder / "votes", counts.votes)),
-            workunits=Workunits.cast(_scan(folder / "workunits", counts.workunits)),
-            hosts=Hosts.cast(_scan(folder / "hosts", counts.hosts).collect()),
-            builds=Builds.cast(_scan(folder / "builds").collect()),
+            votes=_scan(folder / "votes", Votes, counts.votes),
+            workunits=_scan(folder / "workunits", Workunits, counts.workunits),
+            hosts=_scan(folder / "hosts", Hosts, counts.hosts).collect(),
+            builds=_scan(folder / "builds", Builds).collect(),
             counts=counts,
+            set_aside=_scan(folder / "set_aside", SetAside).collect(),
         )
     except (OSError, msgspec.DecodeError, pl.exceptions.PolarsError) as error:
         raise _damaged(folder, str(error)) from error
@@ -49,16 +51,16 @@ def workspace(folder: Path) -> Iterator[Path]:
 
 
 def write_part(draft: Path, table: str, number: int, rows: pl.DataFrame) -> None:
-    write_parquet(rows, _part(draft, table, number), _COMPRESSION)
+    write_parquet(without_empty_columns(rows), _part(draft, table, number), _COMPRESSION)
 
 
-def finish(draft: Path, hosts: pl.DataFrame, builds: pl.DataFrame, counts: IngestCounts) -> None:
+def finish(draft: Path, counts: IngestCounts, **small: pl.DataFrame) -> None:
     """Move the tables out of the workspace. Until the counts follow, the folder holds no log."""
     folder = draft.parent
-    write_part(draft, "hosts", 0, hosts)
-    write_part(draft, "builds", 0, builds)
+    for table, rows in small.items():
+        write_part(draft, table, 0, rows)
     (folder / _COUNTS).unlink(missing_ok=True)
-    for table in ("votes", "workunits", "hosts", "builds"):
+    for table in ("votes", "workunits", *small):
         (folder / table).mkdir(exist_ok=True)
         for stale in _parts(folder / table):
             stale.unlink()
@@ -76,12 +78,12 @@ def _parts(table: Path) -> list[Path]:
     return sorted(table.absolute().glob("part-*.parquet"))
 
 
-def _scan(table: Path, rows: int | None = None) -> pl.LazyFrame:
+def _scan[S: dy.Schema](table: Path, schema: type[S], rows: int | None = None) -> dy.LazyFrame[S]:
     parts = _parts(table)
-    scan = pl.scan_parquet(parts, glob=False, hive_partitioning=False)
+    scan = scan_parquet(parts, schema.create_empty().schema)
     if not parts or rows not in (None, scan.select(pl.len()).collect().item()):
         raise _damaged(table.parent, f"a part of {table.name} is missing")
-    return scan
+    return schema.cast(scan)
 
 
 def _damaged(folder: Path, cause: str) -> StoreError:

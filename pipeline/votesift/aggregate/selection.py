@@ -58,6 +58,14 @@ class Scope:
             reasons.append(pl.when(early | late).then(because("outside_period")))
         return pl.coalesce("reason", *reasons)
 
+    def covers(self, app: pl.Expr, second: pl.Expr) -> pl.Expr:
+        """Whether a single row is of the chosen app and period."""
+        return pl.all_horizontal(
+            True if self.app is None else app == self.app,
+            True if self.start is None else second >= self.start,
+            True if self.end is None else second < self.end,
+        )
+
 
 def fit(selection: Selection, answers: pl.DataFrame) -> Scope:
     """Settle the window, given the newest `second` of each `app`; refuse what cannot match."""
@@ -65,9 +73,10 @@ def fit(selection: Selection, answers: pl.DataFrame) -> Scope:
     end = _unix(selection.until) if selection.until else None
     if answers.is_empty():
         return Scope(start, end, selection.app)
-    if selection.app is not None:
-        _require_app(selection.app, answers["app"].drop_nulls().unique().sort().to_list())
-        answers = answers.filter(pl.col("app") == selection.app)
+    if (app := selection.app) is not None:
+        app = dict(answers.select("app_id", "app").iter_rows()).get(app, app)
+        _require_app(app, answers["app"].drop_nulls().unique().sort().to_list())
+        answers = answers.filter(pl.col("app") == app)
     newest = answers.select(pl.col("second").max()).item()
     if newest is None and (selection.since or selection.until or selection.window):
         raise InputError(
@@ -76,7 +85,7 @@ def fit(selection: Selection, answers: pl.DataFrame) -> Scope:
         )
     if selection.window is not None:
         start = (newest if end is None else end) - selection.window.total_seconds()
-    return Scope(start, end, selection.app)
+    return Scope(start, end, app)
 
 
 def _require_app(app: str, known: list[str]) -> None:

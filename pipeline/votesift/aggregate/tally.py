@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from votesift.aggregate.encode import EFFORT
 from votesift.aggregate.groups import form_groups, is_unusual
 from votesift.aggregate.latest import latest_workunits, mark_repeats
 from votesift.aggregate.partitions import Partition, in_order, starts
@@ -20,8 +21,10 @@ MOST_VOTERS = 10_000  # on one workunit; the gold tasks of crowd work reach a fe
 Share = tuple[Partition, Partition]  # of the records and of the workunit table, for the same keys
 
 _VERDICTS = ("valid", "invalid", "decided", "has_validator", "tolerant")
-_EVIDENCE = ("digest", "reason", "second", "build_ix")
+_EVIDENCE = ("digest", "reason", "second", "build_ix", *EFFORT)
 _GROUPING = ("group", "accepted", "majority", "comparable")
+_ASIDE = ("reason", "row", "host_ix", "build", "second", "sent")
+_NOT_THE_HOSTS = ("repeated_row", "other_app", "no_time", "outside_period")
 _counts = pl.col("reason").is_null()
 
 
@@ -41,6 +44,7 @@ class Tally:
     votes: pl.DataFrame
     workunits: pl.DataFrame
     set_aside: pl.DataFrame  # `reason`, and `row` if the records had it
+    by_host: pl.DataFrame  # SetAside, unsorted
 
 
 def tally(rules: Rules, partitions: Share) -> Tally:
@@ -58,11 +62,25 @@ def tally(rules: Rules, partitions: Share) -> Tally:
 
     votes = answers.filter(_counts)
     workunits = _with_acceptance(workunits, answers)
-    aside = pl.selectors.by_name("reason", "row", require_all=False)
+    aside = pl.selectors.by_name(*_ASIDE, require_all=False)
+    unheard = answers.select(aside).filter(~_counts)
     return Tally(
         votes=Votes.cast(votes.with_columns(workunit_ix=_number_runs(votes["workunit_ix"]))),
         workunits=Workunits.cast(workunits.with_row_index("workunit_ix")),
-        set_aside=pl.concat([failed.select(aside), answers.select(aside).filter(~_counts)]),
+        set_aside=pl.concat([failed.select(aside), unheard]).drop(_ASIDE[2:]),
+        by_host=_by_host(failed.select(aside), unheard, rules),
+    )
+
+
+def _by_host(failed: pl.DataFrame, unheard: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """A task that was never answered is dated by when it was sent."""
+    app = pl.lit(rules.numbering.app_of_build).gather("build")
+    selected = failed.filter(rules.scope.covers(app, pl.coalesce("second", "sent")))
+    return (
+        pl.concat([selected, unheard])
+        .filter(pl.col("host_ix").is_not_null(), ~pl.col("reason").is_in(_NOT_THE_HOSTS))
+        .group_by("host_ix", "reason", app=app)
+        .len("count")
     )
 
 

@@ -15,7 +15,7 @@ from votesift.tables.sources import Reading
 FORMAT = 1
 MANIFEST = "manifest.json"
 
-Table = Literal["records", "workunits", "hosts", "rejected"]
+Table = Literal["records", "workunits", "hosts", "apps", "app_versions", "platforms", "rejected"]
 Stamp = tuple[int, int, int, int]  # a file's inode, size, and times of writing and of any change
 
 

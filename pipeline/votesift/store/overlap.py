@@ -14,6 +14,9 @@ _DATABASE_KEYS: dict[Table, str] = {
     "records": "result_id",
     "workunits": "workunit",
     "hosts": "host",
+    "apps": "app",
+    "app_versions": "app_version_id",
+    "platforms": "platform_id",
     "rejected": "place",
 }
 

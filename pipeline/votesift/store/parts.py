@@ -13,14 +13,26 @@ import polars as pl
 
 from votesift import files
 from votesift.errors import StoreError
-from votesift.parquet import write_parquet
+from votesift.parquet import scan_parquet, without_empty_columns, write_parquet
 from votesift.store.manifest import Part, StoredFile, Table
-from votesift.tables.records import Batch, HostRecords, Records, RejectedRows, WorkunitRecords
+from votesift.tables.records import (
+    AppRecords,
+    AppVersionRecords,
+    Batch,
+    HostRecords,
+    PlatformRecords,
+    Records,
+    RejectedRows,
+    WorkunitRecords,
+)
 
 SCHEMAS: dict[Table, type[dy.Schema]] = {
     "records": Records,
     "workunits": WorkunitRecords,
     "hosts": HostRecords,
+    "apps": AppRecords,
+    "app_versions": AppVersionRecords,
+    "platforms": PlatformRecords,
     "rejected": RejectedRows,
 }
 PART_ROWS = 500_000
@@ -53,7 +65,8 @@ class Disk:
         """The rows of one or more parts of a table."""
         if self.durable:
             paths = [self.locate(part) for part in parts]
-            return pl.scan_parquet(paths, glob=False, hive_partitioning=False)
+            schema = SCHEMAS[parts[0].table].create_empty().schema | {"source": pl.UInt32}
+            return scan_parquet(paths, schema)
         all_columns = SCHEMAS[parts[0].table].create_empty().lazy()
         return pl.concat([all_columns, *map(self._scan_temporary, parts)], how="diagonal")
 
@@ -83,7 +96,7 @@ class Disk:
         suffix = ".parquet" if self.durable else ".arrow"
         name = f"{folder}/{prefix}{uuid.uuid4().hex}{suffix}"
         if not self.durable:
-            frame = pl.DataFrame([it for it in frame if it.null_count() < len(it)])
+            frame = without_empty_columns(frame)
             if sum(map(_memory, [frame, *self._held.values()])) < _HELD_BYTES:
                 self._held[name] = frame
                 return StoredFile(name, 0, None)

@@ -4,7 +4,7 @@
 the row number in the table of that name. It depends on the set of votes, never on their order.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import dataframely as dy
 import msgspec
@@ -23,6 +23,10 @@ class Votes(dy.Schema):
     second = dy.UInt32(nullable=True, description="Unix time of the answer.")
     build_ix = dy.UInt32()
     result = dy.String(nullable=True)
+    sent = dy.UInt32(nullable=True, description="Unix time at which the host got the task.")
+    cpu_time = dy.Float32(nullable=True, description="In seconds, as the host claims.")
+    elapsed_time = dy.Float32(nullable=True, description="In seconds, as the host claims.")
+    granted_credit = dy.Float64(nullable=True)
 
 
 class Workunits(dy.Schema):
@@ -32,6 +36,9 @@ class Workunits(dy.Schema):
     workunit = dy.String()
     name = dy.String(nullable=True)
     accepted_by = dy.Enum(["validator", "majority"], nullable=True)
+    hr_class = dy.String(nullable=True, description="Null where any hosts may be partners.")
+    quorum = dy.Int32(nullable=True)
+    estimated_work = dy.Float64(nullable=True, description="In floating-point operations.")
 
 
 class Hosts(dy.Schema):
@@ -45,15 +52,33 @@ class Hosts(dy.Schema):
     cpu = dy.String(nullable=True)
     gpu = dy.String(nullable=True)
     max_results_day = dy.Int64(nullable=True)
+    cpu_vendor = dy.String(nullable=True)
+    gpu_driver = dy.String(nullable=True)
 
 
 class Builds(dy.Schema):
     """Each combination of software that gave an answer; one row of nulls if the log names none."""
 
     build_ix = dy.UInt32(primary_key=True)
-    app = dy.String(nullable=True)
-    app_version = dy.String(nullable=True)
+    app = dy.String(nullable=True, description="Its name, or else what the log calls it.")
+    app_version = dy.String(nullable=True, description="The release.")
     platform = dy.String(nullable=True)
+    plan_class = dy.String(nullable=True, description="The variant, such as cuda or avx2.")
+    app_id = dy.String(nullable=True, description="What the log calls the app: BOINC's appid.")
+    app_version_id = dy.Int64(nullable=True, description="One release for one platform.")
+    tolerant = dy.Bool(nullable=True, description="The app's validator lets digests differ.")
+
+
+class SetAside(dy.Schema):
+    """How many of a host's rows in the selection are no votes, by app and reason, sorted.
+
+    Further copies of one result (`repeated_row`) say nothing about its host, and are left out.
+    """
+
+    host_ix = dy.UInt32()
+    app = dy.String(nullable=True)
+    reason = dy.String(description="A key of `aggregate.REASONS`.")
+    count = dy.UInt32()
 
 
 class CheckedGroups(dy.Schema):
@@ -84,3 +109,4 @@ class VoteLog:
     hosts: dy.DataFrame[Hosts]
     builds: dy.DataFrame[Builds]
     counts: IngestCounts
+    set_aside: dy.DataFrame[SetAside] = field(default_factory=SetAside.create_empty)
