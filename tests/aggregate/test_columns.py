@@ -63,3 +63,11 @@ def test_rows_that_are_no_votes_are_counted_for_their_host_in_the_period():
     assert derive(records).set_aside.rows() == [again, (1, "y", "timed_out", 2)]
     recent = derive(records, selection=Selection(since=day(5)))
     assert recent.set_aside.rows() == [again, (1, "y", "timed_out", 1)]
+
+
+def test_a_workunit_is_self_validated_if_one_host_returned_all_its_valid_results():
+    hosts = {"alone": "11", "confirmed": "112", "single": "1", "wiped": "100"}
+    results = [(workunit, host) for workunit, voters in hosts.items() for host in voters]
+    records = [record(*it, "a", result_id=number, **VALID) for number, it in enumerate(results)]
+    workunits = derive(records * 2).workunits.collect()
+    assert workunits.filter("self_validated")["workunit"].to_list() == ["alone"]

@@ -45,7 +45,7 @@ class Roster:
 
 def draw_up(encoder: Encoder, host_records: pl.LazyFrame, names: Names) -> Roster:
     """Number the hosts and builds that an encoder has seen."""
-    merges = _merges(host_records)
+    merges = find_merges(host_records)
     answers = encoder.answers()
     voters = encoder.voters().with_columns(pl.col("host").replace(merges))
     ids = _in_natural_order(voters["host"].drop_nulls().unique())
@@ -76,7 +76,7 @@ def draw_up(encoder: Encoder, host_records: pl.LazyFrame, names: Names) -> Roste
     )
 
 
-def _merges(host_records: pl.LazyFrame) -> dict[str, str]:
+def find_merges(host_records: pl.LazyFrame) -> dict[str, str]:
     """The id that each merged host goes by now, through any chain of merges."""
     moves = host_records.drop_nulls("merged_into").sort("changed", "merged_into")
     step: dict[str, str] = dict(moves.select("host", "merged_into").collect().iter_rows())

@@ -61,7 +61,7 @@ def tally(rules: Rules, partitions: Share) -> Tally:
     answers = _with_groups(answers)
 
     votes = answers.filter(_counts)
-    workunits = _with_acceptance(workunits, answers)
+    workunits = _with_acceptance(_with_self_validation(workunits, answers), answers)
     aside = pl.selectors.by_name(*_ASIDE, require_all=False)
     unheard = answers.select(aside).filter(~_counts)
     return Tally(
@@ -137,6 +137,24 @@ def _with_groups(answers: pl.DataFrame) -> pl.DataFrame:
     return answers.with_columns(
         answers[name].clone().scatter(places, grouped[name]) for name in ("reason", *_GROUPING)
     )
+
+
+def _with_self_validation(workunits: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
+    """Only result ids tell two results of a host from one that was exported twice."""
+    found = np.zeros(len(workunits), np.bool_)
+    if (answers["reason"] == "duplicate_vote").any():
+        host = pl.col("host_ix")
+        alone = (
+            answers.filter("valid")
+            .group_by("workunit_ix")
+            .agg(
+                alone=(pl.col("result_id").count() > 1)
+                & (host.n_unique() == 1)
+                & host.max().is_not_null()
+            )
+        )
+        found[alone.filter("alone")["workunit_ix"].to_numpy()] = True
+    return workunits.with_columns(self_validated=found)
 
 
 def _with_acceptance(workunits: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:

@@ -39,6 +39,9 @@ class Workunits(dy.Schema):
     hr_class = dy.String(nullable=True, description="Null where any hosts may be partners.")
     quorum = dy.Int32(nullable=True)
     estimated_work = dy.Float64(nullable=True, description="In floating-point operations.")
+    self_validated = dy.Bool(
+        nullable=True, description="It has several valid results, and one host returned them all."
+    )
 
 
 class Hosts(dy.Schema):

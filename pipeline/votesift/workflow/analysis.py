@@ -1,7 +1,6 @@
 """Votes and findings for a store as it is: from its cache, or worked out and cached."""
 
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
@@ -11,9 +10,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from votesift import fingerprint
-from votesift.aggregate import Selection, derive_votes, load_votes
-from votesift.aggregate.derive import ROWS_IN_MEMORY
+from votesift.aggregate import Selection, load_votes
 from votesift.audit import Ledger, checked_groups, summarise_checks
 from votesift.store import Store, open_store, read_store
 from votesift.store.store import cache_key
@@ -25,6 +22,7 @@ from votesift.workflow.history import changes_in
 from votesift.workflow.ledger import read_ledger
 from votesift.workflow.naming import with_stable_ids
 from votesift.workflow.progress import Progress, silent
+from votesift.workflow.stored_votes import selected_votes, votes_key
 
 _INTERNAL = {"cursor": None, "project": None}  # of a reading: no business of a report
 
@@ -87,26 +85,8 @@ def votes_of(
     store: Store, settings: Settings, cluster: Executor | None, progress: Progress
 ) -> VoteLog:
     """The votes that the settings select. The settings become the store's latest."""
-    store.verify()
     store.manifest.settings = msgspec.to_builtins(settings)
-    key = votes_key(store, settings.selection)
-    if folder := store.cached("votes", key):
-        return load_votes(folder)
-    progress("Counting votes")
-    fits = sum(part.rows for part in store.parts("records")) <= ROWS_IN_MEMORY
-    in_memory = fits and not store.disk.durable
-    with nullcontext() if in_memory else store.caching("votes", key) as folder:
-        return derive_votes(
-            store.scan("records"),
-            store.scan("workunits"),
-            store.scan("hosts"),
-            rejected=store.rejected(),
-            sources=[source.name for source in store.manifest.sources.values()],
-            selection=settings.selection,
-            folder=folder,
-            executor=cluster,
-            batches=None if store.disk.durable else store.drain("records"),
-        )
+    return selected_votes(store, settings.selection, cluster, progress)
 
 
 def _load_detection() -> None:
@@ -137,10 +117,6 @@ def flatten(*groups: object) -> FlatSettings:
 @cache
 def version() -> str:
     return metadata.version("votesift")
-
-
-def votes_key(store: Store, selection: Selection) -> str:
-    return cache_key(fingerprint.of_package(), store.records_key(), selection)
 
 
 def _cached_analysis(store: Store) -> Analysis | None:

@@ -27,13 +27,13 @@ from votesift.workflow.analysis import (
     flatten,
     latest_settings,
     version,
-    votes_key,
     votes_of,
 )
 from votesift.workflow.cluster import connect
 from votesift.workflow.history import remember_accused, remember_report
 from votesift.workflow.inputs import Inputs, find_sources, printable
 from votesift.workflow.progress import Progress, silent
+from votesift.workflow.stored_votes import votes_key
 
 _SUSPECT_GROUP = "S"  # how its id starts
 _OUTPUT_KIND = "report"
