@@ -12,7 +12,7 @@ from in_process import printed_by
 from votesift import ingest
 from votesift.aggregate import derive_votes
 from votesift.errors import InputError, OutputError, SettingsError
-from votesift.simulate import FaultyHosts, Labels, Ring, Scenario, scenario, simulate
+from votesift.simulate import App, FaultyHosts, Labels, Ring, Scenario, Timing, scenario, simulate
 from votesift.simulate.output import write_simulation
 
 ROOT = Path(__file__).parents[2]
@@ -25,6 +25,14 @@ TROUBLED = Scenario(
     rings=(Ring(6, "unconditional"),),
     faulty=FaultyHosts(0.2),
     platforms=2,
+)
+PROJECT = dataclasses.replace(
+    TROUBLED,
+    further_replicas=4,
+    apps=(App("exact", homogeneous=True), App("float", validator="tolerant")),
+    hardware=True,
+    timing=Timing(),
+    hoarders=1,
 )
 
 
@@ -60,7 +68,9 @@ def agreeing_hosts(votes):
 
 
 @pytest.mark.parametrize("labels", [None, Labels(3)], ids=["digests", "labels"])
-@pytest.mark.parametrize("form", ["csv", "tsv", "jsonl", "parquet", "archives", "plain-archives"])
+@pytest.mark.parametrize(
+    "form", ["csv", "tsv", "jsonl", "parquet", "archives", "plain-archives", "exports"]
+)
 def test_every_form_reads_back_as_the_same_votes(form, labels):
     simulation = simulate(dataclasses.replace(TROUBLED, labels=labels))
     log = read_back(write_simulation(simulation, Path("out"), form, workunits_per_file=150))
@@ -69,7 +79,7 @@ def test_every_form_reads_back_as_the_same_votes(form, labels):
         accepted=pl.col("result").eq_missing(pl.col("accepted_result"))
     )
     assert agreeing_hosts(read) == agreeing_hosts(planted)
-    assert len(log.counts.set_aside) == (2 if "archives" in form else 0), "crashes and time-outs"
+    assert len(log.counts.set_aside) == (2 if form.endswith("s") else 0), "crashes and time-outs"
 
 
 @pytest.mark.parametrize("kind", ["result_archive", "wu_archive"])
@@ -178,3 +188,13 @@ def test_a_real_log_is_not_overwritten():
     with pytest.raises(OutputError):
         printed_by("votesift simulate --out . --workunits 10")
     assert Path("votes.csv").read_text() == "mine"
+
+
+@pytest.mark.parametrize("form", ["csv", "parquet", "archives", "exports"])
+def test_a_whole_project_reads_back_with_its_verdicts(form):
+    simulation = simulate(PROJECT)
+    log = read_back(write_simulation(simulation, Path("out"), form))
+    read = log.votes.join(log.workunits, on="workunit_ix").collect().join(log.hosts, on="host_ix")
+    valid = simulation.votes.filter(verdict="valid").select("workunit", "host")
+    assert len(read) == simulation.votes["result"].count()
+    assert set(read.filter("accepted").select("workunit", "host").rows()) == set(valid.rows())

@@ -3,22 +3,23 @@
 import shlex
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 from votesift.cli.terminal import say
 from votesift.errors import SettingsError
-
-if TYPE_CHECKING:
-    from votesift.simulate import Ring, Simulation
+lazy from votesift.simulate import FaultyHosts, Ring, Scenario, Simulation
+lazy from votesift.simulate import simulate as simulate_scenario
+lazy from votesift.simulate.output import write_simulation
+lazy from votesift.simulate.scenario_file import read_scenario
 
 commands = typer.Typer()
 
 Strategy = Literal[
     "unconditional", "conditional", "unconditional-camouflage", "conditional-camouflage", "careful"
 ]
-LogFormat = Literal["csv", "tsv", "jsonl", "parquet", "archives", "plain-archives"]
+LogFormat = Literal["csv", "tsv", "jsonl", "parquet", "archives", "plain-archives", "exports"]
 
 
 def _option(text: str, default: object, **limits: Any) -> Any:
@@ -56,18 +57,14 @@ def simulate(
     ] = None,
     seed: Annotated[int | None, _option("The same seed gives the same log.", 0)] = None,
     log_format: Annotated[
-        LogFormat, typer.Option("--format", help="A table, or db_purge archives (gzip or plain).")
+        LogFormat, typer.Option("--format", help="A table, db_purge archives, or database exports.")
     ] = "csv",
     workunits_per_file: Annotated[int, typer.Option(min=1, help="In archives.")] = 20_000,
 ) -> None:
     """Make a vote log whose colluders are known."""
-    from votesift import simulate as simulator
-    from votesift.simulate.output import write_simulation
-    from votesift.simulate.scenario_file import read_scenario
-
     if m is not None and replicas is not None:
         raise SettingsError("--m and --replicas say the same thing. Give one of them.")
-    plan, saved_seed = read_scenario(scenario) if scenario else (simulator.Scenario(), 0)
+    plan, saved_seed = read_scenario(scenario) if scenario else (Scenario(), 0)
     given: dict[str, Any] = {
         "hosts": hosts,
         "workunits": workunits,
@@ -75,7 +72,7 @@ def simulate(
         "replicas": replicas if m is None else 2 * m - 1,
         "quorum": quorum,
         "pf": pf,
-        "faulty": None if faulty is None else simulator.FaultyHosts(faulty),
+        "faulty": None if faulty is None else FaultyHosts(faulty),
         "unevenness": unevenness,
         "clump": clump,
     }
@@ -86,15 +83,13 @@ def simulate(
     elif any(option is not None for option in (rings, strategy, pb)):
         raise SettingsError("Give --pm as well, to replace the rings of the scenario file.")
 
-    simulation = simulator.simulate(plan, saved_seed if seed is None else seed)
+    simulation = simulate_scenario(plan, saved_seed if seed is None else seed)
     _tell(simulation, write_simulation(simulation, out, log_format, workunits_per_file), out)
 
 
 def _rings(
     hosts: int, pm: float, count: int, strategy: Strategy | None, pb: float | None
 ) -> tuple[Ring, ...]:
-    from votesift.simulate import Ring
-
     if pm == 0:
         return ()
     if not pm * hosts >= 2 * count - 0.5:
@@ -112,7 +107,8 @@ def _rings(
 
 def _tell(simulation: Simulation, log: Path, out: Path) -> None:
     roles = simulation.hosts["role"].value_counts().sort("count", "role", descending=True)
-    say(f"Wrote {len(simulation.votes):,} votes on {len(simulation.workunits):,} workunits: {log}")
+    votes = simulation.votes["result"].count()
+    say(f"Wrote {votes:,} votes on {len(simulation.workunits):,} workunits: {log}")
     say("Hosts: " + ", ".join(f"{count:,} {role}" for role, count in roles.rows()))
     say(f"Wrong results accepted: {simulation.workunits['wrong'].sum():,}")
     audit = shlex.quote(str(out / "audit"))

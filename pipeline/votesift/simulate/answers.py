@@ -2,12 +2,13 @@
 
 import numpy as np
 import polars as pl
-from scipy.special import expit, logit, ndtri
+from scipy.special import expit, logit
 
 from votesift.simulate.chance import Fate, Floats, Ints
 from votesift.simulate.scenario import Labels, Scenario
 
 NOTHING_FOUND = 0
+NO_RESULT = -1
 
 
 class Digests:
@@ -28,6 +29,10 @@ class Digests:
     def constant(self, host: Ints) -> Ints:
         """What a host returns without computing: "nothing found", or an empty output file."""
         return np.full_like(host, NOTHING_FOUND)
+
+    def stored(self, host: Ints) -> Ints:
+        """A file that the host keeps and returns again."""
+        return self._fate.value("stored", host)
 
     def failure_rate(self, rate: Floats, workunit: Ints) -> Floats:
         return rate
@@ -55,8 +60,10 @@ class FewLabels:
         """Each worker's favourite label."""
         return self._fate.value("favourite", host) % self._labels.count
 
+    stored = constant
+
     def failure_rate(self, rate: Floats, workunit: Ints) -> Floats:
-        shift = ndtri(self._fate.uniform("difficulty", workunit)) * self._labels.difficulty
+        shift = self._fate.normal("difficulty", workunit) * self._labels.difficulty
         return np.asarray(expit(logit(rate) + shift))
 
     def text(self, result: Ints) -> pl.Series:

@@ -1,4 +1,4 @@
-"""The text of db_purge's files, field for field as sched/db_purge.cpp of BOINC 8.3 prints it."""
+"""BOINC's rows as text. Archives are field for field as sched/db_purge.cpp of 8.3 prints them."""
 
 import string
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ _RESULT = """\
   <hostid>{host}</hostid>
   <userid>{user}</userid>
   <report_deadline>{deadline}</report_deadline>
-  <sent_time>{created}</sent_time>
+  <sent_time>{sent}</sent_time>
   <received_time>{received}</received_time>
   <name>{name}</name>
   <cpu_time>{cpu_time}</cpu_time>
@@ -44,7 +44,7 @@ _RESULT = """\
   <random>{random}</random>
   <app_version_num>{app_version_num}</app_version_num>
   <app_version_id>{app_version_id}</app_version_id>
-  <appid>1</appid>
+  <appid>{appid}</appid>
   <exit_status>{exit_status}</exit_status>
   <teamid>0</teamid>
   <priority>0</priority>
@@ -63,7 +63,7 @@ _WORKUNIT = """\
 <workunit_archive>
   <id>{id}</id>
   <create_time>{created}</create_time>
-  <appid>1</appid>
+  <appid>{appid}</appid>
   <name>{name}</name>
   <xml_doc><workunit>
 <command_line>
@@ -71,7 +71,7 @@ _WORKUNIT = """\
 </command_line>
 </workunit></xml_doc>
   <batch>0</batch>
-  <rsc_fpops_est>1.000000000000000e+13</rsc_fpops_est>
+  <rsc_fpops_est>{estimated_work}</rsc_fpops_est>
   <rsc_fpops_bound>1.000000000000000e+15</rsc_fpops_bound>
   <rsc_memory_bound>5.000000000000000e+08</rsc_memory_bound>
   <rsc_disk_bound>1.000000000000000e+09</rsc_disk_bound>
@@ -83,9 +83,9 @@ _WORKUNIT = """\
   <error_mask>{error_mask}</error_mask>
   <file_delete_state>2</file_delete_state>
   <assimilate_state>2</assimilate_state>
-  <hr_class>0</hr_class>
+  <hr_class>{hr_class}</hr_class>
   <opaque>0.000000</opaque>
-  <min_quorum>{min_quorum}</min_quorum>
+  <min_quorum>{quorum}</min_quorum>
   <target_nresults>{answers}</target_nresults>
   <max_error_results>3</max_error_results>
   <max_total_results>{most_results}</max_total_results>
@@ -103,11 +103,11 @@ _STDERR = (
 _ZERO = "0.000000000000000e+00"
 _BY_OUTCOME = pl.DataFrame(
     [
-        (1, 5, 0, "3.600000000000000e+03", _STDERR.format("called boinc_finish(0)")),
-        (3, 3, 193, "2.400000000000000e+02", _STDERR.format("SIGSEGV: segmentation violation")),
-        (4, 0, 0, _ZERO, ""),
+        (1, 5, 0, _STDERR.format("called boinc_finish(0)")),
+        (3, 3, 193, _STDERR.format("SIGSEGV: segmentation violation")),
+        (4, 0, 0, ""),
     ],
-    schema=["outcome", "client_state", "exit_status", "cpu_time", "stderr"],
+    schema=["outcome", "client_state", "exit_status", "stderr"],
     orient="row",
 )
 _ROWS_AT_ONCE = 5_000
@@ -115,17 +115,38 @@ _MOD_TIME = pl.from_epoch("changed").dt.to_string("%Y-%m-%d %H:%M:%S")
 
 
 def result_archive(results: pl.DataFrame) -> Iterator[bytes]:
-    fields = results.join(_BY_OUTCOME, on="outcome", maintain_order="left").with_columns(
-        upload=_fill(_UPLOAD).fill_null(""),
-        credit=_credit(pl.col("validate_state") == 1),
-        app_version_num=pl.when(pl.col("received") > 0).then("app_version").otherwise(pl.lit("0")),
-        mod_time=_MOD_TIME,
-    )
+    fields = _result_fields(results).with_columns(_scientific(results["cpu_time"]))
     return _archive(fields, _RESULT)
+
+
+def result_export(results: pl.DataFrame) -> pl.DataFrame:
+    return _result_fields(results).select(
+        *("id", "appid", "app_version_num", "app_version_id", "outcome", "exit_status"),
+        *("validate_state", "cpu_time", "elapsed_time"),
+        workunitid="workunit",
+        hostid="host",
+        userid="user",
+        server_state=5,
+        sent_time="sent",
+        received_time="received",
+        report_deadline="deadline",
+        granted_credit=pl.col("credit").cast(pl.Float64),
+        xml_doc_out=pl.col("upload").str.replace_all("\n", r"\n"),
+    )
+
+
+def workunit_export(workunits: pl.DataFrame) -> pl.DataFrame:
+    return workunits.select(
+        *("id", "appid", "name", "hr_class", "delay_bound", "error_mask"),
+        canonical_resultid="canonical",
+        min_quorum="quorum",
+        rsc_fpops_est="estimated_work",
+    )
 
 
 def workunit_archive(workunits: pl.DataFrame) -> Iterator[bytes]:
     fields = workunits.with_columns(
+        _scientific(workunits["estimated_work"]),
         credit=_credit(pl.col("canonical") > 0),
         most_results=pl.col("most_answers") + 6,
         mod_time=_MOD_TIME,
@@ -135,6 +156,20 @@ def workunit_archive(workunits: pl.DataFrame) -> Iterator[bytes]:
 
 def index(rows: pl.DataFrame, purged: int) -> Iterator[bytes]:
     return _text(rows.with_columns(purged=purged), "{id}     {purged}    {name}\n")
+
+
+def _result_fields(results: pl.DataFrame) -> pl.DataFrame:
+    return results.join(_BY_OUTCOME, on="outcome", maintain_order="left").with_columns(
+        upload=_fill(_UPLOAD).fill_null(""),
+        credit=_credit(pl.col("validate_state") == 1),
+        app_version_num=pl.when(pl.col("received") > 0).then("app_version").otherwise(pl.lit("0")),
+        mod_time=_MOD_TIME,
+    )
+
+
+def _scientific(numbers: pl.Series) -> pl.Series:
+    distinct = numbers.unique()
+    return numbers.replace_strict(distinct, [f"{number:.15e}" for number in distinct])
 
 
 def _credit(granted: pl.Expr) -> pl.Expr:

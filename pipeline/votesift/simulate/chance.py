@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -31,5 +32,11 @@ class Fate:
     def uniform(self, topic: str, keys: Ints) -> Floats:
         return (self.value(topic, keys) >> 10) / 2.0**53
 
-    def happens(self, topic: str, keys: Ints, chance: float) -> Flags:
+    def normal(self, topic: str, keys: Ints) -> Floats:
+        return np.asarray(ndtri(self.uniform(topic, keys)))
+
+    def exponential(self, topic: str, keys: Ints) -> Floats:
+        return -np.log1p(-self.uniform(topic, keys))
+
+    def happens(self, topic: str, keys: Ints, chance: float | Floats) -> Flags:
         return self.uniform(topic, keys) < chance

@@ -3,45 +3,45 @@
 import numpy as np
 import polars as pl
 
-from votesift.simulate.behaviour import World
-from votesift.simulate.chance import Ints
-
-_FIRST_APP_VERSION = 100
+from votesift.simulate.chance import Fate, Ints
+from votesift.simulate.hardware import hardware_of
+from votesift.simulate.population import Population
+from votesift.simulate.scenario import Scenario
 
 
 class Identities:
-    """Ids and traits for the votes that `machine` cast on `workunit`."""
+    """Ids and traits for the replicas that each `machine` got of a `workunit`."""
 
-    def __init__(self, world: World, workunit: Ints, machine: Ints) -> None:
-        self._world, self._workunit, self._machine = world, workunit, machine
-        scenario = world.scenario
-        ids = np.array([*(ring.ids for ring in scenario.rings), 1])[world.people.ring]
+    def __init__(
+        self,
+        scenario: Scenario,
+        people: Population,
+        replicas: pl.DataFrame,
+        fate: Fate,
+        rng: np.random.Generator,
+    ) -> None:
+        workunit, machine = replicas["workunit"].to_numpy(), replicas["machine"].to_numpy()
+        self._scenario, self._people, self._fate, self._machine = scenario, people, fate, machine
+        ids = np.array([*(ring.ids for ring in scenario.rings), 1])[people.ring]
         self._machine_of_id = np.repeat(np.arange(scenario.hosts), ids)
-        self._numbers = world.rng.permutation(ids.sum()) + 1
+        self._numbers = rng.permutation(ids.sum()) + 1
         self._id = (np.cumsum(ids) - ids)[machine] + workunit * ids[machine] // scenario.workunits
 
     def hosts_of_votes(self) -> pl.Series:
         return _text(self._numbers).gather(self._id)
 
-    def traits_of_votes(self) -> dict[str, pl.Series]:
-        world, people = self._world, self._world.people
-        usual = world.scenario.app_versions
-        version = people.app_version[self._machine]
-        for index, quirk in enumerate(world.scenario.quirks):
-            if quirk.trait == "app_version":
-                runs_it = (people.trait[self._machine] == index) & world.during(
-                    quirk, self._workunit
-                )
-                version[runs_it] = usual + index
-        versions = _FIRST_APP_VERSION + np.arange(usual + len(world.scenario.quirks))
-        return {
-            "user": _text(people.user + 1).gather(self._machine),
-            "app_version": _text(versions).gather(version),
-            "platform": ("platform-" + _text(people.platform + 1)).gather(self._machine),
-        }
+    def users_of_votes(self) -> pl.Series:
+        return _text(self._people.user + 1).gather(self._machine)
+
+    def machines_of_votes(self) -> dict[str, pl.Series]:
+        traits = {"platform": "platform-" + _text(self._people.platform + 1)}
+        if (hardware := hardware_of(self._scenario, self._people, self._fate)) is not None:
+            traits |= hardware.to_dict()
+        return {name: values.gather(self._machine) for name, values in traits.items()}
 
     def truth(self) -> pl.DataFrame:
-        people = self._world.people
+        """`since` is a share of the log's length."""
+        scenario, people = self._scenario, self._people
         roles = {
             "colluder": people.ring >= 0,
             "faulty": people.faulty,
@@ -49,10 +49,17 @@ class Identities:
             "constant": people.constant,
             "framer": people.framer,
             "framed": people.framed,
+            "broken": np.isfinite(people.breaks),
+            "skipper": people.skipper >= 0,
+            "hoarder": people.hoarder,
         }
         machines = pl.DataFrame(
             {"role": np.select(list(roles.values()), list(roles), "honest"), "ring": people.ring}
         )
+        if scenario.breakdowns or scenario.skippers:
+            stops = np.array([*(each.start for each in scenario.skippers), np.inf])[people.skipper]
+            since = pl.Series(np.minimum(people.breaks, stops)).replace(np.inf, None)
+            machines = machines.with_columns(since=since)
         return (
             machines[self._machine_of_id]
             .with_columns(host=self._numbers)
@@ -61,7 +68,10 @@ class Identities:
             .select(
                 pl.col("host").cast(pl.String),
                 "role",
-                ring=pl.when(pl.col("ring") >= 0).then(pl.format("planted-{}", pl.col("ring") + 1)),
+                pl.when(pl.col("ring") >= 0)
+                .then(pl.format("planted-{}", pl.col("ring") + 1))
+                .alias("ring"),
+                pl.col("^since$"),
             )
         )
 

@@ -7,11 +7,11 @@ import polars as pl
 
 from votesift.files import output_folder
 from votesift.report.spreadsheet import write_csv
-from votesift.simulate.archives import WORKUNITS_PER_FILE, write_archives
+from votesift.simulate.archives import WORKUNITS_PER_FILE, write_archives, write_exports
 from votesift.simulate.engine import Simulation
 from votesift.simulate.scenario_file import write_scenario
 
-LogFormat = Literal["csv", "tsv", "jsonl", "parquet", "archives", "plain-archives"]
+LogFormat = Literal["csv", "tsv", "jsonl", "parquet", "archives", "plain-archives", "exports"]
 
 HOST_TRUTH = "truth.csv"
 WORKUNIT_TRUTH = "wrong_workunits.csv"
@@ -25,7 +25,13 @@ def write_simulation(
 ) -> Path:
     """Write into `folder`, and give the path of the log itself."""
     as_archives = log_format in ("archives", "plain-archives")
-    name = "archives" if as_archives else f"votes.{log_format}"
+    name = (
+        "archives"
+        if as_archives
+        else "exports"
+        if log_format == "exports"
+        else f"votes.{log_format}"
+    )
     with output_folder(folder, "simulation") as staging:
         if as_archives:
             write_archives(
@@ -34,6 +40,8 @@ def write_simulation(
                 compress=log_format == "archives",
                 workunits_per_file=workunits_per_file,
             )
+        elif log_format == "exports":
+            write_exports(simulation, staging / name)
         else:
             _write_table(simulation.votes, staging / name, log_format)
         write_csv(simulation.hosts, staging / HOST_TRUTH)

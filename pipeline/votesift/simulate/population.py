@@ -1,12 +1,12 @@
 """The hosts of a simulated project, and what each of them really is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from votesift.errors import SettingsError
-from votesift.simulate.chance import Flags, Floats, Ints
-from votesift.simulate.scenario import Scenario
+from votesift.simulate.chance import Fate, Flags, Floats, Ints
+from votesift.simulate.scenario import App, Scenario, Visitors
 
 NOBODY = -1
 
@@ -28,6 +28,12 @@ class Population:
     constant: Flags
     framer: Flags
     framed: Flags
+    skipper: Ints  # the index of its group of skippers, or NOBODY
+    hoarder: Flags
+    # Times are shares of the log's length.
+    breaks: Floats  # infinite if it never does
+    joins: Floats
+    leaves: Floats
 
 
 class _Casting:
@@ -53,7 +59,7 @@ class _Casting:
         return group
 
 
-def populate(scenario: Scenario, rng: np.random.Generator) -> Population:
+def populate(scenario: Scenario, fate: Fate, rng: np.random.Generator) -> Population:
     hosts, rings, framing = scenario.hosts, scenario.rings, scenario.framing
     casting = _Casting(hosts)
     ring = casting.groups([each.size for each in rings])
@@ -69,6 +75,7 @@ def populate(scenario: Scenario, rng: np.random.Generator) -> Population:
 
     # NOBODY indexes the last entry.
     pace = np.array([*(each.activity for each in rings), 1.0])[ring]
+    joins, leaves = _stays(scenario, fate)
     return Population(
         activity=rng.lognormal(0, scenario.unevenness, hosts) * pace,
         failure_rate=_failure_rates(scenario, faulty, rng),
@@ -83,7 +90,43 @@ def populate(scenario: Scenario, rng: np.random.Generator) -> Population:
         constant=casting.one_group(round(scenario.constant_hosts * hosts)),
         framer=casting.one_group(framing.attackers if framing else 0),
         framed=casting.one_group(framing.victims if framing else 0),
+        skipper=casting.groups([each.size for each in scenario.skippers]),
+        hoarder=casting.one_group(scenario.hoarders),
+        breaks=np.where(
+            casting.one_group(
+                round(scenario.breakdowns.share * hosts) if scenario.breakdowns else 0
+            ),
+            0.1 + 0.8 * fate.uniform("breaks", np.arange(hosts)),
+            np.inf,
+        ),
+        joins=joins,
+        leaves=leaves,
     )
+
+
+def in_app(people: Population, scenario: Scenario, app: App, fate: Fate) -> Population:
+    """The hosts as one app sees them: with its error rates, and idle unless they run it."""
+    aiming = [index for index, ring in enumerate(scenario.rings) if app.name in ring.apps]
+    runs = fate.happens(f"runs {app.name}", people.user, app.users) | np.isin(people.ring, aiming)
+    rate = people.failure_rate
+    if app.labels:
+        skill = fate.uniform("skill", np.arange(scenario.hosts))
+        rate = 1 - app.labels.low - skill * (app.labels.high - app.labels.low)
+    elif app.pf is not None:
+        rate = np.full(scenario.hosts, app.pf)
+    return replace(
+        people,
+        activity=people.activity * runs,
+        failure_rate=np.where(people.faulty, np.maximum(rate, people.failure_rate), rate),
+    )
+
+
+def _stays(scenario: Scenario, fate: Fate) -> tuple[Floats, Floats]:
+    host, visitors = np.arange(scenario.hosts), scenario.visitors or Visitors(0)
+    visits = fate.happens("visits", host, visitors.share)
+    joins = fate.uniform("joins", host) * visits
+    stay = fate.exponential("stays", host) * visitors.days / scenario.days
+    return joins, np.where(visits, joins + stay, np.inf)
 
 
 def _popular(choices: int, hosts: int, rng: np.random.Generator) -> Ints:

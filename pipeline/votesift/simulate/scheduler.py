@@ -18,14 +18,19 @@ class Scheduler:
     each pool, and of each holder within it, are consecutive.
     """
 
-    def __init__(self, scenario: Scenario, people: Population, rng: np.random.Generator) -> None:
+    def __init__(
+        self, scenario: Scenario, people: Population, workunits: Ints, rng: np.random.Generator
+    ) -> None:
         self._scenario, self._people, self._rng = scenario, people, rng
+        self._workunits = workunits
         self._pool = people.platform * scenario.homogeneous
         owner = people.user if scenario.one_result_per_user else np.arange(scenario.hosts)
         holders, self._holder = np.unique(self._pool * scenario.hosts + owner, return_inverse=True)
-        self._holders_in_pool = np.bincount(holders // scenario.hosts)
+        at_work = np.bincount(self._holder, people.activity) > 0
+        self._holders_in_pool = np.bincount(holders // scenario.hosts, at_work).astype(np.int64)
 
-        tickets = np.ceil(people.activity / people.activity.mean() * _MEAN_TICKETS).astype(np.int64)
+        usual = people.activity.mean() or 1.0
+        tickets = np.ceil(people.activity / usual * _MEAN_TICKETS).astype(np.int64)
         self._order = np.argsort(self._holder, kind="stable")
         self._ends = np.cumsum(tickets[self._order])
         self._holder_start, self._holder_tickets = _ranges(self._holder, tickets)
@@ -71,14 +76,15 @@ class Scheduler:
         if not weights.any():
             raise SettingsError(
                 f"No {self._scenario.replicas} hosts may share a workunit. Ask for more hosts, or "
-                "for fewer replicas, platforms or hosts per user."
+                "for fewer replicas, platforms, visitors or hosts per user, or more users of "
+                "an app."
             )
         ticket = (self._clumped_luck() * weights.sum()).astype(np.int64)
         return np.asarray(weights.cumsum().searchsorted(ticket, side="right"))
 
     def _clumped_luck(self) -> Floats:
         """A uniform number for each workunit, the same along a run of neighbours."""
-        workunits = self._scenario.workunits
+        workunits = len(self._workunits)
         run = np.cumsum(self._rng.random(workunits) < 1 / self._scenario.clump)
         return self._rng.random(workunits + 1)[run]
 
@@ -86,10 +92,10 @@ class Scheduler:
         for index, ring in enumerate(self._scenario.rings):
             if ring.rigging:
                 led = np.flatnonzero(self._people.ring[first] == index)
-                when = led / self._scenario.workunits
+                when = self._workunits[led] / self._scenario.workunits
                 led = led[(ring.start <= when) & (when < ring.stop)]
                 rigged = led[self._rng.random(len(led)) < ring.rigging]
-                members = np.flatnonzero(self._people.ring == index)
+                members = np.flatnonzero((self._people.ring == index) & (self._people.activity > 0))
                 host[rigged] = self._rng.choice(members, len(rigged))
 
 

@@ -12,9 +12,9 @@ from votesift.simulate.output import HOST_TRUTH, WORKUNIT_TRUTH
 _COLLUDING = ("colluder", "colluding", "malicious", "cheater", "ring", "true", "yes", "1")
 _INNOCENT = (
     *("honest", "innocent", "faulty", "quirk", "constant", "framed", "shared_fault"),
-    *("false", "no", "0"),
+    *("broken", "false", "no", "0"),
 )
-_UNSCORED = ("framer", "unknown")
+_UNSCORED = ("framer", "skipper", "hoarder", "unknown")
 _COLLUDES = {
     **dict.fromkeys(_COLLUDING, True),
     **dict.fromkeys(_INNOCENT, False),
