@@ -4,7 +4,7 @@ from itertools import combinations
 import pytest
 
 from aggregate.logs import derive, record
-from votesift.detect.coincidence import paper_clusters
+from votesift.detect.search.coincidence import paper_clusters
 
 
 def cliques(*sizes):

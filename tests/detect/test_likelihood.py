@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from simulated import log_of
-from votesift.detect.ballots import ERAS, read_ballots
-from votesift.detect.headcount import count_heads, make_headcount
-from votesift.detect.parameters import Model, Rings, first_world
-from votesift.detect.polls import lay_out
-from votesift.detect.steps import fit_steps
-from votesift.detect.weigh_polls import LOG_LIKELIHOOD, weigh_polls
+from votesift.detect.data.layout import lay_out
+from votesift.detect.data.votes import ERAS, read_ballots
+from votesift.detect.inference.steps import fit_steps
+from votesift.detect.model.headcount import count_heads, make_headcount
+from votesift.detect.model.parameters import Model, Rings, first_world
+from votesift.detect.model.workunit import LOG_LIKELIHOOD, weigh_polls
 
 chances = st.floats(0.05, 0.9)
 voters = st.lists(st.tuples(st.sampled_from("abc"), chances, chances), min_size=2, max_size=4)

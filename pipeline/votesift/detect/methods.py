@@ -9,12 +9,13 @@ import numpy as np
 import polars as pl
 
 from votesift.aggregate.result_column import result_flaw
-from votesift.detect.ballots import Ballots, read_ballots
-from votesift.detect.blind_spots import count_blind_spots
-from votesift.detect.blocs import UNDECIDED, explain_log
-from votesift.detect.coincidence import paper_clusters
-from votesift.detect.doubts import doubt_results_of, find_doubts
-from votesift.detect.verdicts import judge_hosts
+from votesift.detect.data.votes import Ballots, read_ballots
+from votesift.detect.explain import explain_log
+from votesift.detect.findings.blind_spots import count_blind_spots
+from votesift.detect.findings.groups import UNDECIDED
+from votesift.detect.findings.hosts import judge_hosts
+from votesift.detect.findings.workunits import doubt_results_of, find_doubts
+from votesift.detect.search.coincidence import paper_clusters
 from votesift.errors import SettingsError
 from votesift.tables.findings import (
     Assessment,

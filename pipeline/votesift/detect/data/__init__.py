@@ -1,0 +1,1 @@
+"""The log as arrays, and plain counts of it."""

@@ -1,0 +1,179 @@
+"""The log as arrays, with the plain counts that need no model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from votesift.detect.data.arrays import Flags, Floats, Ints, compiled, in_pieces, rows_of, scramble
+from votesift.detect.data.labels import Answers, find_answers
+from votesift.tables.votes import VoteLog
+
+ERAS = 48  # the log's time is cut into this many spans with equally many workunits
+_DAY = 86_400
+
+
+@dataclass(frozen=True)
+class Ballots:
+    start: Ints  # workunit -> its first vote
+    # By vote.
+    host: Ints
+    group: Ints
+    accepted: Flags
+    comparable: Flags
+    period: Ints  # its day or, in a log without times, a hash of who else voted
+    checked: Ints  # 1 if a spot check found it correct, -1 if wrong, else 0
+    # By workunit.
+    size: Ints
+    unanimous: Flags
+    era: Ints
+    company: Ints  # a hash of its voters
+    # By host.
+    votes: Ints
+    compared: Ints
+    lost: Ints
+    trusted: Flags
+
+    era_starts: Ints | None  # Unix times, with the end of the last era; None without times
+    answers: Answers
+
+    @property
+    def hosts(self) -> int:
+        return len(self.votes)
+
+    def count_by_workunit(self, votes: Flags) -> Ints:
+        return np.add.reduceat(votes, self.start[:-1], dtype=np.uint16)
+
+    def product_by_workunit(self, by_host: Floats) -> Floats:
+        product = np.empty(len(self.size), np.float32)
+        _multiply(self.start, self.host, by_host.astype(np.float32), product)
+        return product
+
+    def workunit_of(self, votes: Ints) -> Ints:
+        return np.searchsorted(self.start, votes, side="right") - 1
+
+
+def read_ballots(log: VoteLog, checks: pl.DataFrame | None, trusted: Sequence[int]) -> Ballots:
+    def column(name: str | pl.Expr) -> np.ndarray:
+        values = log.votes.select(name).collect().to_series().to_numpy()
+        values.flags.writeable = False  # as some are anyway; a mix would be compiled twice
+        return values
+
+    hosts = len(log.hosts)
+    start = _starts(column("workunit_ix"))
+    size = np.diff(start).astype(np.uint16)
+    host, group, accepted = column("host_ix"), column("group"), column("accepted")
+    second = column(pl.col("second").fill_null(0))
+    checked = _checked_votes(start, group, checks)
+
+    unanimous, company = np.empty(len(size), np.bool_), np.empty(len(size), np.uint64)
+    latest, tokens = np.empty(len(size), np.uint32), scramble(np.arange(hosts))
+
+    def survey(first: int, last: int) -> Ints:
+        counts, span = np.zeros((hosts, 3), np.int32), slice(first, last)
+        _survey(
+            start[first:], host, group, accepted, second, checked, tokens,
+            unanimous[span], company[span], latest[span], counts,
+        )  # fmt: skip
+        return counts
+
+    counts: Ints = np.stack(in_pieces(start, survey)).sum(0)
+    era, era_starts = _cut_into_eras(latest)
+    period = (
+        second // _DAY if era_starts is not None else np.repeat(company.astype(np.uint32), size)
+    )
+    is_trusted = np.zeros(hosts, np.bool_)
+    is_trusted[list(trusted)] = True
+    return Ballots(
+        start=start,
+        host=host,
+        group=group,
+        accepted=accepted,
+        comparable=column("comparable"),
+        period=period,
+        checked=checked,
+        size=size,
+        unanimous=unanimous,
+        era=era,
+        company=company,
+        votes=counts[:, 0],
+        compared=counts[:, 1],
+        lost=counts[:, 2],
+        trusted=is_trusted,
+        era_starts=era_starts,
+        answers=find_answers(log, start, host, accepted, unanimous, hosts),
+    )
+
+
+def _starts(workunit: Ints) -> Ints:
+    return np.concatenate([[0], np.flatnonzero(workunit[1:] != workunit[:-1]) + 1, [len(workunit)]])
+
+
+def _checked_votes(start: Ints, group: Ints, checks: pl.DataFrame | None) -> Ints:
+    checked = np.zeros(len(group), np.int8)
+    if checks is not None:
+        rows, place = rows_of(start, checks["workunit_ix"].to_numpy().astype(np.int64))
+        meant = group[rows] == checks["group"].to_numpy()[place]
+        checked[rows[meant]] = np.where(checks["correct"].to_numpy(), 1, -1)[place[meant]]
+    return checked
+
+
+def _cut_into_eras(latest: Ints) -> tuple[Ints, Ints | None]:
+    sample = latest[:: max(1, len(latest) // 100_000)]
+    sample = sample[sample > 0]
+    if not len(sample):
+        return np.zeros(len(latest), np.uint8), None
+    edges = np.quantile(sample, np.linspace(0, 1, ERAS + 1)).astype(np.uint32)
+    edges[0], edges[-1] = latest.min(where=latest > 0, initial=edges[0]), latest.max()
+    era = np.empty(len(latest), np.uint8)
+    _count_edges_passed(latest, edges[1:-1], era)
+    return era, edges
+
+
+@compiled
+def _count_edges_passed(times: Ints, edges: Ints, passed: Ints) -> None:
+    # Comparing with every edge vectorises, and so beats a binary search.
+    for row in range(len(times)):
+        count = 0
+        for edge in range(len(edges)):
+            count += times[row] >= edges[edge]
+        passed[row] = count
+
+
+@compiled
+def _multiply(start: Ints, host: Ints, by_host: Floats, product: Floats) -> None:
+    for workunit in range(len(product)):
+        value = 1.0
+        for vote in range(start[workunit], start[workunit + 1]):
+            value *= by_host[host[vote]]
+        product[workunit] = min(value, 1e30)
+
+
+@compiled
+def _survey(
+    start: Ints,
+    host: Ints,
+    group: Ints,
+    accepted: Flags,
+    second: Ints,
+    checked: Ints,
+    tokens: Ints,
+    unanimous: Flags,
+    company: Ints,
+    latest: Ints,
+    counts: Ints,
+) -> None:
+    for workunit in range(len(unanimous)):
+        begin, end = start[workunit], start[workunit + 1]
+        same, decided, voters, last = True, False, np.uint64(0), second[begin]
+        for vote in range(begin, end):
+            same &= group[vote] == group[begin]
+            decided |= accepted[vote]
+            voters += tokens[host[vote]]
+            last = max(last, second[vote])
+        unanimous[workunit], company[workunit], latest[workunit] = same, voters, last
+        for vote in range(begin, end):
+            counts[host[vote], 0] += 1
+            counts[host[vote], 1] += end - begin > 1 or checked[vote] != 0
+            counts[host[vote], 2] += decided and not accepted[vote]

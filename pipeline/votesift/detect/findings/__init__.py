@@ -1,0 +1,1 @@
+"""From posteriors to verdicts, groups and doubted results."""

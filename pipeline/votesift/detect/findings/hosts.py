@@ -1,0 +1,107 @@
+"""A verdict for each host, and a name for each group."""
+
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from votesift.detect.data.arrays import Flags
+from votesift.detect.data.votes import Ballots
+from votesift.detect.findings.groups import Bloc, Explained
+from votesift.detect.inference.em import chance_of_being_faulty
+from votesift.tables.findings import Group
+
+LEAST_COMPARED = 10  # votes, below which the lack of a sign means little
+_LEAST_LOST = 3  # votes, before a host is called faulty
+_SURE = 0.9
+_LIKELY = 0.5
+_UNCLEARED = 0.05  # a host this likely to be in a ring is not called honest
+_PREFIXES = {"ring": "R", "suspect": "S", "shared_fault": "F"}
+
+
+@dataclass(frozen=True)
+class Judged:
+    hosts: pl.DataFrame  # verdict, ring, p_colluding, reason, failure_rate; in the order of hosts
+    groups: list[tuple[Group, Bloc]]
+
+
+def judge_hosts(ballots: Ballots, explained: Explained, threshold: float) -> Judged:
+    hosts = ballots.hosts
+    plots = [bloc for bloc in explained.blocs if bloc.group.kind != "shared_fault"]
+    p_colluding = sum((bloc.confidence * bloc.membership for bloc in plots), np.zeros(hosts))
+    p_colluding = p_colluding.clip(0, 1)
+    verdict, reason, failure_rate = _judge_alone(ballots, explained, p_colluding > _UNCLEARED)
+    ring = np.full(hosts, None, object)
+
+    groups: list[tuple[Group, Bloc]] = []
+    free = np.ones(hosts, np.bool_)
+    for bloc in sorted(explained.blocs, key=_precedence):
+        members = free & (bloc.membership > _LIKELY)
+        group, accused = bloc.group, members & (p_colluding >= threshold)
+        if group.kind == "ring" and accused.sum() < 2:
+            cause = "may return the same wrong results, but the evidence is thin"
+            group = msgspec.structs.replace(group, kind="suspect", cause=cause)
+        if not members.any():
+            continue
+        free &= ~members
+        if group.kind == "shared_fault":
+            verdict[members] = "shared_fault"
+            reason[members] = f"wrong together with others, explained by {group.cause}"
+            if members.sum() == 1:
+                verdict[members], reason[members] = "faulty", f"often wrong, through {group.cause}"
+        elif group.kind == "suspect":
+            verdict[members], reason[members] = "suspect", f"in a group that {group.cause}"
+        else:
+            verdict[members], reason[members] = (
+                "suspect",
+                "votes like a ring's member, but too seldom to be sure",
+            )
+            verdict[accused], reason[accused] = (
+                "colluding",
+                "returns the same wrong results as its ring",
+            )
+        number = 1 + sum(named.kind == group.kind for named, _ in groups)
+        ring[members] = name = f"{_PREFIXES[group.kind]}{number}"
+        size = int((accused if group.kind == "ring" else members).sum())
+        groups.append((msgspec.structs.replace(group, id=name, size=size), bloc))
+
+    torn = free & (p_colluding > _LIKELY)
+    verdict[torn], reason[torn] = "suspect", "votes like a member of one of several rings"
+    table = {"verdict": verdict, "ring": ring, "reason": reason}
+    frame = pl.DataFrame(
+        {name: pl.Series(column.tolist(), dtype=pl.String) for name, column in table.items()}
+    )
+    frame = frame.with_columns(p_colluding=p_colluding.round(6), failure_rate=failure_rate)
+    return Judged(frame, groups)
+
+
+def _precedence(bloc: Bloc) -> tuple[int, float]:
+    return ("ring", "shared_fault", "suspect").index(bloc.group.kind), -bloc.membership.sum()
+
+
+def _judge_alone(
+    ballots: Ballots, explained: Explained, uncleared: Flags
+) -> tuple[np.ndarray, np.ndarray, pl.Series]:
+    fit = explained.fit
+    faulty = (chance_of_being_faulty(fit) > _SURE) & (ballots.lost >= _LEAST_LOST)
+    _, slips, blind = (fit.nature @ fit.model.world.natures).T
+    failure_rate = slips + blind * (1 - fit.model.world.truth[ballots.answers.favourite])
+    few_votes = ballots.compared < LEAST_COMPARED
+    cases = [
+        (faulty & ~uncleared, "faulty", "often wrong, on its own"),
+        (faulty, "faulty", "often wrong, and not seen to agree with a ring"),
+        (ballots.trusted, "honest", "declared trusted"),
+        (few_votes, "unknown", "too few of its votes were compared"),
+        (uncleared, "unknown", "met a ring too seldom to be cleared"),
+    ]
+    verdict = np.full(ballots.hosts, "honest", object)
+    reason = np.full(ballots.hosts, "no sign of collusion or of a fault", object)
+    for holds, name, why in reversed(cases):
+        verdict[holds], reason[holds] = name, why
+    unmeasured = (ballots.compared == 0) | (fit.membership.sum(1) > _LIKELY)
+    return (
+        verdict,
+        reason,
+        pl.Series(np.where(unmeasured, np.nan, failure_rate.round(4))).fill_nan(None),
+    )

@@ -1,0 +1,1 @@
+"""Rival explanations of a group, scored by the one likelihood."""

@@ -1,0 +1,50 @@
+"""Tell a ring from hosts that others make look like one, by losing to them on purpose.
+
+A real ring attacks whoever the outsider is. Framed hosts "win" against the same few outsiders.
+"""
+
+import numpy as np
+import polars as pl
+
+from votesift.detect.data import encounters as met
+from votesift.detect.data.arrays import rows_of
+from votesift.detect.data.factor_graph import Evidence
+from votesift.detect.inference.em import Fit
+from votesift.detect.model.parameters import COMPUTES
+
+_LEAST_CORRELATION, _LEAST_Z = 0.3, 2.5
+
+
+def wins_depend_on_the_loser(evidence: Evidence, fit: Fit, ring: int, seen: pl.DataFrame) -> bool:
+    """`seen` holds the ring's encounters."""
+    ballots = evidence.ballots
+    chances = seen.filter(met.MAJORITY, ~evidence.repeats[seen["workunit"].to_numpy()])
+    if chances.is_empty():
+        return False
+    workunit, won = chances["workunit"].to_numpy(), chances["apart"].to_numpy() > 1
+    activity = fit.model.rings.activity[ring, ballots.era[workunit]]
+    attack = (activity * won.sum() / activity.sum()).clip(max=1)
+
+    rows, place = rows_of(ballots.start, workunit.astype(np.int64))
+    outside = fit.membership[ballots.host[rows], ring] < 0.1
+    rows, place = rows[outside], place[outside]
+    slips = 1 - fit.nature[ballots.host[rows]] @ fit.model.world.natures[:, COMPUTES]
+    expected = attack[place] + (1 - attack[place]) * slips
+    meetings = pl.DataFrame(
+        {
+            "outsider": ballots.host[rows],
+            "period": ballots.period[rows],
+            "surprise": won[place] - expected,
+            "spread": np.sqrt(expected * (1 - expected)).clip(0.2),
+        }
+    ).unique(["outsider", "period"], keep="first", maintain_order=True)
+
+    _, outsider = np.unique(meetings["outsider"].to_numpy(), return_inverse=True)
+
+    def over_pairs(values: np.ndarray) -> float:
+        return float(np.sum(np.bincount(outsider, values) ** 2) - np.sum(values**2)) / 2
+
+    spread = meetings["spread"].to_numpy()
+    covariance = over_pairs(meetings["surprise"].to_numpy())
+    noise = np.sqrt(max(over_pairs(spread**2), 1e-3))
+    return bool(covariance > max(_LEAST_CORRELATION * over_pairs(spread), _LEAST_Z * noise))

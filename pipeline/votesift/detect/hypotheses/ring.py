@@ -1,0 +1,138 @@
+"""A fitted ring in words, with counts that a reader can check."""
+
+from datetime import UTC, datetime
+
+import numpy as np
+import polars as pl
+
+from votesift.detect.data import encounters as met
+from votesift.detect.data.factor_graph import Evidence
+from votesift.detect.data.layout import planned_by_size
+from votesift.detect.inference.em import Fit
+from votesift.detect.model.attacks import CHANCES
+from votesift.detect.model.parameters import (
+    ALONE,
+    COMPUTES,
+    MAJORITY,
+    SITUATIONS,
+    UNWITNESSED,
+    Rings,
+)
+from votesift.tables.findings import Observation, Strategy
+
+_NEARLY_ALWAYS = 0.85
+_CLEAR_LEAD = 3.0
+_BEYOND_CHANCE = 12.0  # in log likelihood; members were picked for their wins
+
+
+def needs_majority(rings: Rings, ring: int) -> bool:
+    """Whether it goes wrong mainly where it can win, which a bug has no way of knowing."""
+    alone = rings.wrong_alone()[ring, rings.activity[ring].argmax()]
+    able = rings.attack[ring, UNWITNESSED] * rings.join[ring] * (1 - rings.sheet[ring, COMPUTES])
+    return bool(alone < 0.5 * able)
+
+
+def waits_for_majority(evidence: Evidence, seen: pl.DataFrame) -> bool:
+    """As `needs_majority`, but beyond doubt in the plain counts of a group's encounters."""
+    seen = seen.filter(~evidence.repeats[seen["workunit"].to_numpy()])
+    planned = planned_by_size(evidence.ballots)[seen["voters"].to_numpy()] > 0.5
+    alone, strong = seen.filter(met.ALONE), seen.filter(met.MAJORITY, planned)
+    if alone.is_empty() or strong.is_empty():
+        return False
+    usual = min((int(alone["lost"].sum()) + 1) / (len(alone) + 1), 0.99)
+    rate = min(len(strong.filter(met.AGREED_APART)) / len(strong), 0.99)
+    if rate < _CLEAR_LEAD * usual:
+        return False
+    surprise = rate * np.log(rate / usual) + (1 - rate) * np.log((1 - rate) / (1 - usual))
+    return bool(len(strong) * surprise > _BEYOND_CHANCE)
+
+
+def describe_strategy(fit: Fit, ring: int, few_answers: bool) -> Strategy:
+    rings = fit.model.rings
+    attack, join = rings.attack[ring], float(rings.join[ring])
+    alone, strong, unwitnessed = attack[[ALONE, MAJORITY, UNWITNESSED]] * join
+    if few_answers and not needs_majority(rings, ring):
+        name = "shared answer sheet"
+        words = (
+            f"Members give the answer from one shared source in {strong:.0%} of their votes, and "
+            f"that source differs from the likely answer on {1 - rings.sheet[ring, COMPUTES]:.0%} "
+            "of the workunits."
+        )
+    elif not needs_majority(rings, ring):
+        name = "unconditional" + " camouflage" * bool(strong < _NEARLY_ALWAYS)
+        words = f"Members return a shared wrong result in {strong:.0%} of their votes, win or lose."
+    elif strong < 0.2 * unwitnessed:
+        name = "unwitnessed"
+        words = (
+            f"Members return a shared wrong result in {unwitnessed:.0%} of the workunits that they "
+            "have to themselves, and seldom beside an outsider."
+        )
+    else:
+        name = "conditional" + " camouflage" * bool(attack[MAJORITY] < _NEARLY_ALWAYS)
+        words = (
+            f"Members return a shared wrong result in {attack[MAJORITY]:.0%} of the workunits in "
+            "which they hold the majority."
+        )
+        if (lost := alone + (1 - alone) * rings.slip[ring]) > 0.05:
+            name = "mixed"
+            words += f" They are also wrong in {lost:.0%} of the votes that they cannot win."
+
+    chances = fit.tally.conduct[ring, :, CHANCES : CHANCES + SITUATIONS].sum(0)
+    rates = [round(float(a), 4) if n >= 1 else None for a, n in zip(attack, chances, strict=True)]
+    return Strategy(name, words, rates[0], rates[1], rates[2], rates[3], round(join, 4))
+
+
+def active_span(evidence: Evidence, fit: Fit, ring: int) -> tuple[datetime | None, datetime | None]:
+    """From the first to the last era in which it was active and probably attacked."""
+    edges, polled = evidence.ballots.era_starts, evidence.polled
+    faked = (fit.verdicts.faked > 0.5) & (fit.verdicts.faked_by == ring)
+    eras = polled.polls.era[polled.poll[faked]]
+    eras = eras[fit.model.rings.activity[ring, eras] > 0.05]
+    if edges is None or not len(eras):
+        return None, None
+    first, last = (int(edges[era]) for era in (eras.min(), eras.max() + 1))
+    return datetime.fromtimestamp(first, UTC), datetime.fromtimestamp(last, UTC)
+
+
+def observe(evidence: Evidence, fit: Fit, seen: pl.DataFrame) -> tuple[Observation, ...]:
+    """`seen` holds the group's encounters. Honest hosts are those in no ring, as they voted."""
+    ballots = evidence.ballots
+    outside = 1 - fit.membership.sum(1)
+    wrong = 1 - fit.nature @ fit.model.world.natures[:, COMPUTES]
+    tripped = fit.model.world.hard.mean() * fit.model.world.hard_slip
+    rate = float(
+        (outside * ballots.compared) @ wrong / max(outside @ ballots.compared, 1) + tripped
+    )
+
+    observations = []
+    if ballots.answers.few:
+        polls = evidence.polled.polls
+        others = (np.diff(polls.start) - 1)[evidence.polled.poll]
+        agreement = (
+            outside[polls.host] @ (polls.group_size - 1) / max(outside[polls.host] @ others, 1)
+        )
+        pairs = int((seen["held"] * (seen["held"] - 1) // 2).sum())
+        what = "meetings of two members that ended in the same answer"
+        observations.append(
+            Observation(what, int(seen["equal_pairs"].sum()), pairs, float(pairs * agreement))
+        )
+    else:
+        several = seen.filter(met.SEVERAL)
+        expected = np.sum(rate ** (several["voters"] - several["held"]).to_numpy())
+        what = "workunits in which members agreed with each other against every outsider"
+        agreed = len(several.filter(met.AGREED_APART))
+        observations.append(Observation(what, agreed, len(several), float(expected)))
+        alone = seen.filter(met.ALONE)
+        what = "workunits that a member lost when it was alone among outsiders"
+        observations.append(
+            Observation(what, int(alone["lost"].sum()), len(alone), rate * len(alone))
+        )
+
+    checked = ballots.workunit_of(np.flatnonzero(ballots.checked))
+    failed = ballots.workunit_of(np.flatnonzero((ballots.checked < 0) & ballots.accepted))
+    carried = seen.filter(pl.col("held") > 1, pl.col("lost") == 0)["workunit"].to_numpy()
+    if tried := int(np.isin(carried, checked).sum()):
+        what = "spot checks of their accepted results that found them wrong"
+        wrong_ones = int(np.isin(carried, failed).sum())
+        observations.insert(0, Observation(what, wrong_ones, tried, tried * rate**2))
+    return tuple(observation for observation in observations if observation.out_of)

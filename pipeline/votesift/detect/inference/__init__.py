@@ -1,0 +1,1 @@
+"""Fitting the likelihood, and reading posteriors off a fit."""

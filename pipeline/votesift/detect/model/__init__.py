@@ -1,0 +1,1 @@
+"""The likelihood: its parameters, and the messages of each kind of factor."""

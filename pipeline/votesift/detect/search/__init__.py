@@ -1,0 +1,1 @@
+"""Where to look: candidates for the hypotheses."""

@@ -1,0 +1,182 @@
+"""A candidate ring from the hosts that win too many disputes together.
+
+A conditional ring that is very large, or whose pairs hardly ever meet twice, makes no cluster in
+the graph. It still shows in a sketch of the model that is cheap enough to start with no hint:
+disputes alone, and the chances that the ring let go by as one average.
+"""
+
+from dataclasses import dataclass
+from math import comb
+
+import numpy as np
+
+from votesift.detect.data.arrays import Flags, Floats, Ints
+from votesift.detect.data.factor_graph import Evidence
+from votesift.detect.data.layout import MOST_VOTERS, UNSEEN
+from votesift.detect.data.votes import ERAS
+from votesift.detect.inference.em import Fit, explained_polls
+from votesift.detect.inference.steps import fit_steps
+from votesift.detect.model.parameters import COMPUTES
+
+_STARTS = ((0.25, 0.5), (0.04, 0.9))  # the ring's share of the hosts, and its chance of an attack
+_SWEEPS = 14
+_BUSY, _LEAST_SPAN = 1.12, 4  # times the disputes of the quietest eras; eras
+_NOBODY: tuple[float, Ints] = (0.0, np.zeros(0, np.int64))
+_MOST_SHARE = 0.6
+_RARE_COINCIDENCE = 0.01
+_LEAST_LEFT = 0.1  # of a host's failure rate, once the ring's wins are taken out of it
+
+
+@dataclass(frozen=True)
+class _Disputes:
+    """Polls in which a majority beat a rival result."""
+
+    winner: Ints  # the hosts, each with its dispute in `won`
+    won: Ints
+    rival: Ints  # the hosts that gave the leading loser's result, each with its dispute in `lost`
+    lost: Ints
+    hard: Floats  # by dispute: the chance that a hard workunit tripped the rivals up
+    scale: Floats  # by dispute: how rarely slips coincide as the rivals' did, inverted
+
+    def by_accident(self, slip: Floats) -> Floats:
+        all_slip = np.exp(np.bincount(self.lost, np.log(slip)[self.rival], len(self.hard)))
+        return all_slip + self.hard
+
+
+class _Chances:
+    """The ways in which members could make a majority short of all, by their share of the votes.
+
+    The sketch does not ask whether losers are members, so neither does this count.
+    """
+
+    def __init__(self, workunits: Floats) -> None:
+        """`workunits` is by number of voters."""
+        self.votes = float(workunits @ np.arange(len(workunits)))
+        ways = np.zeros(len(workunits))
+        for voters in np.flatnonzero(workunits).tolist():
+            for members in range(voters // 2 + 1, voters):
+                ways[members] += workunits[voters] * float(comb(voters, members))
+        count = np.polynomial.Polynomial(np.trim_zeros(ways, "b"))
+        self._derivatives = [count.deriv(order) for order in range(3)]
+
+    def at(self, held: float) -> list[float]:
+        """Their number, and its first two derivatives."""
+        return [float(derivative(held)) for derivative in self._derivatives]
+
+
+def frequent_winners(evidence: Evidence, fit: Fit, taken: Flags) -> tuple[float, Ints]:
+    """The sketch's gain in log likelihood, and its likeliest members."""
+    ballots = evidence.ballots
+    slip = 1 - fit.nature @ fit.model.world.natures[:, COMPUTES].astype(np.float32)
+    slip = np.where(fit.membership.sum(1) > 0.5, 0.5, slip.clip(1e-4))
+    sizes = np.bincount(ballots.size[ballots.unanimous | ballots.answers.few])[: MOST_VOTERS + 1]
+    sizes[:2] = 0
+    if not sizes[3:].any():
+        return _NOBODY
+    workunits = sizes * ballots.compared.sum() / (sizes @ np.arange(len(sizes)))
+
+    best = _NOBODY
+    for eras in _spans(evidence, fit):
+        disputes = _find_disputes(evidence, fit, slip, taken, eras)
+        votes, chances = ballots.compared * ~taken * eras.mean(), _Chances(workunits * eras.mean())
+        for start in _STARTS if len(disputes.hard) else ():
+            gain, belief = _sketch(disputes, slip, votes, chances, *start)
+            if gain > best[0]:
+                likeliest = np.argsort(-belief, kind="stable")[: round(belief.sum())]
+                best = gain, np.sort(likeliest[belief[likeliest] > 1.5 * belief.mean()])
+    return best
+
+
+def _spans(evidence: Evidence, fit: Fit) -> list[Flags]:
+    """All eras, and those with more disputes, in which a ring that starts or stops stands out."""
+    polls = evidence.polled.polls
+    disputed = (polls.slots > 1) & ~explained_polls(evidence, fit)
+    workunits = evidence.calm_counts.by_size.sum(1) + np.bincount(polls.era, minlength=ERAS)
+    rate = fit_steps(np.bincount(polls.era[disputed], minlength=ERAS) + 0.0, workunits)
+    busy = rate > _BUSY * np.quantile(rate, 0.1)
+    return [np.ones(ERAS, np.bool_), *[busy] * bool(_LEAST_SPAN <= busy.sum() < ERAS)]
+
+
+def _find_disputes(
+    evidence: Evidence, fit: Fit, slip: Floats, taken: Flags, eras: Flags
+) -> _Disputes:
+    polls, poll, world = evidence.polled.polls, evidence.polled.poll, fit.model.world
+    voters, leads = np.diff(polls.start), polls.slot == 0
+    # Where losers cannot be compared, they may all have given one result.
+    rival = np.where(polls.slots[poll] > 1, polls.slot == 1, polls.slot == UNSEEN)
+
+    def count(votes: Flags) -> Ints:
+        return np.bincount(poll[votes], minlength=len(voters))
+
+    winners, rivals = count(leads), count(rival)
+    chosen = (2 * winners > voters) & (rivals > 0) & (count(leads & taken[polls.host]) == 0)
+    chosen &= (polls.planned > 0.2) & (polls.ruled_out & 2 == 0) & ~explained_polls(evidence, fit)
+    chosen &= eras[polls.era]
+    place = np.cumsum(chosen) - 1
+    leads &= chosen[poll]
+    rival &= chosen[poll]
+
+    # Further losers must have slipped in any reading, which a hard workunit makes likelier.
+    further = chosen[poll] & ~leads & ~rival
+    further_slip = np.bincount(poll[further], np.log(slip[polls.host[further]]), len(voters))
+    tripped = np.log(world.hard_slip) * (voters - winners) + np.log1p(-world.hard_slip) * winners
+    hard = world.hard[polls.era] * np.exp((tripped - further_slip).clip(max=30))
+    coinciding = (rivals - 1).clip(0, 4) * (polls.slots > 1) * (not evidence.ballots.answers.few)
+    scale = polls.planned / min(max(world.coincidence, 1e-3), _RARE_COINCIDENCE) ** coinciding
+    return _Disputes(
+        polls.host[leads], place[poll[leads]], polls.host[rival], place[poll[rival]],
+        hard[chosen], scale[chosen],
+    )  # fmt: skip
+
+
+def _sketch(
+    disputes: _Disputes, slip: Floats, votes: Floats, chances: _Chances, share: float, attack: float
+) -> tuple[float, Floats]:
+    """Belief propagation with EM. Returns the Bethe estimate of the gain, and the beliefs."""
+    winner, won, part = disputes.winner, disputes.won, votes / chances.votes
+    before, size = disputes.by_accident(slip), np.bincount(won)
+    belief = share * (votes > 0)
+    told: Floats = np.zeros(len(winner))
+    odds, held = np.full(len(votes), np.log(share / (1 - share))), share
+    gain = -np.inf
+    for sweep in range(_SWEEPS):
+        outvoted = attack * chances.at(held)[0] / chances.votes / (1 - held) * (1 - belief)
+        own_slip = np.maximum(slip - outvoted, _LEAST_LEFT * slip)
+        accident = disputes.by_accident(own_slip)
+        log_member = -_softplus(told - odds[winner])
+        log_attack: Floats = np.log(attack * disputes.scale / accident) + np.bincount(
+            won, log_member
+        )
+        told = _softplus(log_attack[won] - log_member)
+        from_wins = np.log(share / (1 - share)) + np.bincount(winner, told, len(votes))
+
+        # The more votes the ring holds, the more chances each member let go by: solve by Newton.
+        for _ in range(2):
+            _, slope, curve = chances.at(held)
+            odds = from_wins - attack * slope * part
+            belief = (votes > 0) / (1 + np.exp(-odds.clip(-60)))
+            feedback = attack * curve * (part**2 @ (belief * (1 - belief)))
+            step = (part @ belief - held) / (1 + feedback)
+            held = float(np.clip(held + step, max(held / 3, 1e-6), min(3 * held, _MOST_SHARE)))
+
+        explained, had = _softplus(log_attack), chances.at(float(part @ belief))[0]
+        previous, gain = (
+            gain,
+            (
+                (1 - size) @ explained
+                + np.sum(_softplus(odds) + np.log1p(-share))
+                + attack * (slope * (part @ belief) - had)
+                + np.log(accident / before).sum()
+                + votes @ (slip - own_slip)
+            ),
+        )
+        if sweep > 3 and abs(gain - previous) < 0.01 * abs(gain) + 1e-5 * len(votes):
+            break
+        share = float(np.clip(belief.sum() / (votes > 0).sum(), 1e-5, _MOST_SHARE))
+        attack = float(np.clip(np.exp(log_attack - explained).sum() / (had + 1e-9), 0.1, 0.95))
+    return float(gain), belief
+
+
+def _softplus(values: Floats) -> Floats:
+    """log(1 + exp(x)), several times as fast as `logaddexp`."""
+    return np.maximum(values, 0) + np.log1p(np.exp(-np.abs(values)))

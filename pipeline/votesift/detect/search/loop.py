@@ -1,0 +1,134 @@
+"""Propose, weigh and confirm, until the log shows no further ring."""
+
+import numpy as np
+import polars as pl
+
+from votesift.detect.data.arrays import Ints
+from votesift.detect.data.factor_graph import Evidence
+from votesift.detect.hypotheses.compare import (
+    MANY_RINGS,
+    RING_COST,
+    WORTH_A_MENTION,
+    Confirmed,
+    confirm,
+    evidence_of_agreement,
+)
+from votesift.detect.hypotheses.sides import swap_sides
+from votesift.detect.inference.em import Fit, fit_model, score_tolerance
+from votesift.detect.inference.starts import change_rings, each_for_itself, without_rings
+from votesift.detect.model.parameters import MAJORITY
+from votesift.detect.search.pairs import pair_ratios
+from votesift.detect.search.proposers import Proposer
+from votesift.detect.search.regroup import covers, regroup
+
+_MOST_ROUNDS, _ROUNDS_WITH_MANY = 8, 3  # each of many rings makes every sweep slower
+_LEG, _MOST_LEGS = 5, 10  # in sweeps
+_HOPE = 3  # legs, within which a fit must catch up at its latest pace
+_WHOLEHEARTED = 0.9
+_LEAST_PART = 0.04
+_PARAMETER_COST = 2.0  # in log likelihood
+
+
+def search(evidence: Evidence) -> Confirmed:
+    # Among few answers, a settled fit takes workers who copy for the experts and their sheet for
+    # the truth. So the search begins from a first look, which still trusts the majority.
+    base = fit_model(evidence, without_rings(evidence), sweeps=1)
+    ringless = fit_model(evidence, base)
+    base = base if evidence.ballots.answers.few else ringless
+    ratios = pair_ratios(evidence, base)
+    proposer, best = Proposer(evidence, ratios), Confirmed(ringless, np.zeros(0))
+
+    # Without a further ring, a fit must gain more than more sweeps alone would have brought.
+    improvement = RING_COST + 3 * score_tolerance(evidence)
+
+    for rounds in range(_MOST_ROUNDS):
+        if rounds >= _ROUNDS_WITH_MANY and best.fit.rings > MANY_RINGS:
+            break
+        for seeds in proposer.propose(base):
+            fit = _fit_with(evidence, base, list(range(base.rings)), seeds, to_beat=best.fit.score)
+            gained = fit.rings > best.fit.rings or fit.score > best.fit.score + improvement
+            if not fit.rings or not gained:
+                continue
+            fit = _simplified(evidence, _regrouped(evidence, fit, ratios, proposer.copy_rate))
+            found = confirm(evidence, fit, ringless)
+            margin = WORTH_A_MENTION if found.fit.rings > best.fit.rings else improvement
+            if found.fit.rings and _merit(found.fit) > _merit(best.fit) + margin:
+                best, base = found, found.fit
+                break
+        else:
+            break
+    swapped = swap_sides(evidence, best.fit)
+    return best if swapped is None else confirm(evidence, swapped, ringless)
+
+
+def _merit(fit: Fit) -> float:
+    return fit.score - RING_COST * fit.rings
+
+
+def _fit_with(
+    evidence: Evidence, fit: Fit, keep: list[int], seeds: list[Ints], to_beat: float
+) -> Fit:
+    """Fit in short legs, dropping the rings that die out and giving up if it cannot catch up."""
+    start, before, unchanged = change_rings(evidence, fit, keep, seeds), -np.inf, fit
+    for leg in range(_MOST_LEGS):
+        fit = fit_model(evidence, start, sweeps=_LEG)
+        alive, pace = _alive(evidence, fit), fit.score - before
+        if leg and len(alive) > MANY_RINGS:
+            break
+        if leg == 0 and alive == keep and len(keep) == unchanged.rings:
+            return unchanged
+        if len(alive) < fit.rings:
+            start = change_rings(evidence, fit, alive, [])
+        elif fit.settled or pace < 0.5 or fit.score + max(_HOPE - leg, 0) * pace < to_beat:
+            break
+        else:
+            start = fit
+        before = fit.score
+    return fit
+
+
+def _alive(evidence: Evidence, fit: Fit) -> list[int]:
+    """The rings that may yet be confirmed."""
+    agreeing = evidence_of_agreement(evidence, fit) > RING_COST / 2
+    return np.flatnonzero(agreeing & (fit.membership.sum(0) > 1)).tolist()
+
+
+def _simplified(evidence: Evidence, fit: Fit) -> Fit:
+    """EM stalls between a ring that seldom attacks and members that seldom join. Try the latter."""
+    if evidence.ballots.answers.few or (start := each_for_itself(fit)) is None:
+        return fit
+    simpler = fit_model(evidence, start)
+    return simpler if simpler.score > fit.score - _PARAMETER_COST else fit
+
+
+def _regrouped(evidence: Evidence, fit: Fit, ratios: pl.DataFrame, rate: float) -> Fit:
+    """Try the split or merger that the members' meetings suggest, and keep the better fit.
+
+    Two rings taken for one, or one taken for two, seem to miss some of their chances to agree.
+    """
+    rings, ring_of = fit.model.rings, fit.membership.argmax(1)
+    wavering = rings.attack[:, MAJORITY] * rings.join < _WHOLEHEARTED
+    if not wavering.any() and fit.rings == 1:
+        return fit
+    members = np.flatnonzero(fit.membership.sum(1) > 0.5)
+    if len(members) < 4:
+        return fit
+    groups = regroup(evidence, ratios, members, rate)
+    if not covers(groups, members):
+        return fit
+    origins = [np.bincount(ring_of[group], minlength=fit.rings) for group in groups]
+    # A group is news if it joins several rings, or splits a fair part off one that wavers.
+    sizes = np.bincount(ring_of[members], minlength=fit.rings)
+    touched = np.zeros(fit.rings, np.bool_)
+    for origin in origins:
+        part = origin / sizes.clip(1)
+        if (part > 0.5).sum() > 1:
+            touched |= part > 0.5
+        touched |= wavering & (part > _LEAST_PART) & (part < 1 - _LEAST_PART)
+    if not touched.any():
+        return fit
+    seeds = [
+        group for group, origin in zip(groups, origins, strict=True) if touched[origin.argmax()]
+    ]
+    keep = np.flatnonzero(~touched).tolist()
+    return max(fit, _fit_with(evidence, fit, keep, seeds, to_beat=fit.score), key=_merit)
