@@ -11,16 +11,16 @@ from hypothesis import strategies as st
 
 from simulated import log_of
 from votesift.detect.data.layout import lay_out
-from votesift.detect.data.votes import ERAS, read_ballots
+from votesift.detect.data.votes import TIME_BINS, read_votes
 from votesift.detect.inference.steps import fit_steps
 from votesift.detect.model.headcount import count_heads, make_headcount
-from votesift.detect.model.parameters import Model, Rings, first_world
-from votesift.detect.model.workunit import LOG_LIKELIHOOD, weigh_polls
+from votesift.detect.model.parameters import Model, Rings, first_null
+from votesift.detect.model.workunit import LOG_LIKELIHOOD, weigh_workunits
 
 chances = st.floats(0.05, 0.9)
 voters = st.lists(st.tuples(st.sampled_from("abc"), chances, chances), min_size=2, max_size=4)
 ATTACK = {"alone": 0.1, "outnumbered": 0.3, "majority": 0.7, "unwitnessed": 0.9}
-HARD, TRIPPED, COINCIDENCE, SPOIL, SLIP = 0.1, 0.4, 0.2, 0.15, 0.05
+HARD, TRIPPED, COINCIDENCE, SPOIL, ERROR = 0.1, 0.4, 0.2, 0.15, 0.05
 
 
 def attack_chance(members, voters):
@@ -34,7 +34,7 @@ def attack_chance(members, voters):
 
 
 def chance_of_split(results, deeds):
-    """That hosts who were right, faked or slipped give results that are equal just as these are."""
+    """That hosts who were right, faked or erred give results that are equal just as these are."""
     given_by = {
         deed: [result for result, did in zip(results, deeds, strict=True) if did == deed]
         for deed in ("right", "fake", "slip")
@@ -59,52 +59,57 @@ def enumerate_worlds(voters, join):
         setting = (HARD if hard else 1 - HARD) * (attacking if attack else 1 - attacking)
         for deeds in product(("right", "fake", "slip"), repeat=size):
             chance = setting * chance_of_split(results, deeds)
-            for (_, slip, belief), member, deed in zip(voters, members, deeds, strict=True):
+            for (_, error, belief), member, deed in zip(voters, members, deeds, strict=True):
                 fakes = join * (member and attack)
-                own_slip = (SPOIL if attack else SLIP) if member else slip
-                right = (1 - fakes) * (1 - own_slip) * (1 - TRIPPED * hard)
+                own_error = (SPOIL if attack else ERROR) if member else error
+                right = (1 - fakes) * (1 - own_error) * (1 - TRIPPED * hard)
                 chance *= belief if member else 1 - belief
                 chance *= {"fake": fakes, "right": right, "slip": 1 - fakes - right}[deed]
             yield chance, members, deeds
 
 
 def weigh(voters, join):
-    results, slips, beliefs = zip(*voters, strict=True)
+    results, errors, beliefs = zip(*voters, strict=True)
     votes = pl.DataFrame({"workunit": "w", "host": range(len(voters)), "result": results})
-    ballots = read_ballots(log_of(votes), None, ())
-    polls = lay_out(ballots, np.array([0])).polls._replace(planned=np.ones(1))
-    world = first_world(ballots.answers)._replace(
-        hard=np.full(ERAS, HARD), hard_slip=TRIPPED, coincidence=COINCIDENCE
+    data = read_votes(log_of(votes), None, ())
+    factors = lay_out(data, np.array([0])).factors._replace(planned=np.ones(1))
+    null = first_null(data.answers)._replace(
+        hard=np.full(TIME_BINS, HARD), hard_error=TRIPPED, coincidence=COINCIDENCE
     )
     ring = Rings(
-        *map(np.array, ([0.1], [list(ATTACK.values())], [[1.0] * ERAS], [join], [SPOIL], [SLIP])),
-        sheet=np.array([[0.0, 1.0, 0.0]]),
+        *map(
+            np.array,
+            ([0.1], [list(ATTACK.values())], [[1.0] * TIME_BINS], [join], [SPOIL], [ERROR]),
+        ),
+        shared_answer=np.array([[0.0, 1.0, 0.0]]),
         favourite=np.array([-1], np.int8),
     )
     cavity = np.array(
-        [[1 - slip, slip, 0, belief] for slip, belief in zip(slips, beliefs, strict=True)],
+        [[1 - error, error, 0, belief] for error, belief in zip(errors, beliefs, strict=True)],
         np.float32,
     )
-    return polls, weigh_polls(polls, Model(world, ring), cavity)
+    return factors, weigh_workunits(factors, Model(null, ring), cavity)
 
 
 @given(voters, chances)
-def test_a_poll_weighs_what_enumeration_does(voters, join):
+def test_a_factor_weighs_what_enumeration_does(voters, join):
     worlds = list(enumerate_worlds(voters, join))
     total = sum(chance for chance, _, _ in worlds)
-    polls, weighed = weigh(voters, join)
+    factors, weighed = weigh(voters, join)
 
-    assert math.exp(weighed.tally.totals[LOG_LIKELIHOOD]) == pytest.approx(total, rel=2e-3)
+    assert math.exp(weighed.expected.totals[LOG_LIKELIHOOD]) == pytest.approx(total, rel=2e-3)
     for voter, (_, _, belief) in enumerate(voters):
         member = sum(chance for chance, members, _ in worlds if members[voter])
         right, faked = (
             sum(chance for chance, _, deeds in worlds if deeds[voter] == deed)
             for deed in ("right", "fake")
         )
-        verdicts = weighed.verdicts
-        assert belief * verdicts.message[voter, 3] == pytest.approx(member / total, abs=2e-3)
-        assert verdicts.correct[0, polls.slot[voter]] == pytest.approx(right / total, abs=2e-3)
-        assert verdicts.faked[voter] == pytest.approx(faked / total, abs=2e-3)
+        posteriors = weighed.posteriors
+        assert belief * posteriors.message[voter, 3] == pytest.approx(member / total, abs=2e-3)
+        assert posteriors.correct[0, factors.result_class[voter]] == pytest.approx(
+            right / total, abs=2e-3
+        )
+        assert posteriors.faked[voter] == pytest.approx(faked / total, abs=2e-3)
 
 
 @given(st.lists(st.sampled_from([0.0, 0.1, 0.5, 0.93]), min_size=1, max_size=8), st.integers(0, 99))
@@ -133,10 +138,10 @@ def test_head_counts_equal_a_sum_over_all_memberships(beliefs, seed):
 
 
 def test_a_rate_steps_only_where_the_counts_demand_it():
-    trials = np.full(ERAS, 200.0)
+    trials = np.full(TIME_BINS, 200.0)
     rng = np.random.default_rng(1)
-    steady = fit_steps(rng.binomial(200, 0.3, ERAS), trials)
-    late = fit_steps(rng.binomial(200, np.where(np.arange(ERAS) < 30, 0.01, 0.5)), trials)
+    steady = fit_steps(rng.binomial(200, 0.3, TIME_BINS), trials)
+    late = fit_steps(rng.binomial(200, np.where(np.arange(TIME_BINS) < 30, 0.01, 0.5)), trials)
 
-    assert steady == pytest.approx(np.full(ERAS, 0.3), abs=0.02)
+    assert steady == pytest.approx(np.full(TIME_BINS, 0.3), abs=0.02)
     assert np.flatnonzero(np.diff(late)).tolist() == [29]

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from votesift.aggregate.result_column import result_flaw
-from votesift.detect.data.votes import Ballots, read_ballots
+from votesift.detect.data.votes import VoteData, read_votes
 from votesift.detect.explain import explain_log
 from votesift.detect.findings.blind_spots import count_blind_spots
 from votesift.detect.findings.groups import UNDECIDED
@@ -42,15 +42,15 @@ def detect(
     """Judge every host and accepted result. `trusted` holds the `host_ix` of hosts in no ring."""
     if not 0.5 < settings.threshold <= 1:
         raise SettingsError("The threshold must be above 0.5 and at most 1; the default is 0.9.")
-    ballots = read_ballots(log, checks, trusted)
+    data = read_votes(log, checks, trusted)
     if settings.method == "coincidence":
-        return _by_coincidence(log, ballots, settings)
-    findings = _by_model(log, ballots, settings)
+        return _by_coincidence(log, data, settings)
+    findings = _by_model(log, data, settings)
 
     # Trust in a cheat would clear its whole ring. It shows as losses that no ring accounts for.
     own_losses = pl.col("lost") - pl.col("outvoted")
     belied = findings.hosts.filter(
-        ballots.trusted, own_losses > _LEAST_BELYING + _MOST_TRUSTED_LOSSES * pl.col("compared")
+        data.trusted, own_losses > _LEAST_BELYING + _MOST_TRUSTED_LOSSES * pl.col("compared")
     )
     if belied.is_empty():
         return findings
@@ -66,15 +66,18 @@ def detect(
     return replace(findings, assessment=assessment)
 
 
-def _by_model(log: VoteLog, ballots: Ballots, settings: DetectSettings) -> Findings:
-    explained = explain_log(log, ballots)
-    judged = judge_hosts(ballots, explained, settings.threshold)
-    doubts = find_doubts(log, ballots, explained.votes, judged.groups)
-    if not 0.05 < ballots.unanimous.mean() < 1 and result_flaw(log):
-        blind = {"verdict": pl.lit("unknown"), "reason": pl.lit("the log's results show nothing")}
-        judged = replace(judged, hosts=judged.hosts.with_columns(**blind))
+def _by_model(log: VoteLog, data: VoteData, settings: DetectSettings) -> Findings:
+    explained = explain_log(log, data)
+    judged = judge_hosts(data, explained, settings.threshold)
+    doubts = find_doubts(log, data, explained.votes, judged.groups)
+    if not 0.05 < data.unanimous.mean() < 1 and result_flaw(log):
+        constant = {
+            "verdict": pl.lit("unknown"),
+            "reason": pl.lit("the log's results show nothing"),
+        }
+        judged = replace(judged, hosts=judged.hosts.with_columns(**constant))
     hosts = _host_table(
-        log, ballots, judged.hosts.with_columns(outvoted=doubts.outvoted, paper_label=None)
+        log, data, judged.hosts.with_columns(outvoted=doubts.outvoted, paper_label=None)
     )
     wrong = doubts.workunits.filter(pl.col("p_wrong") >= 0.5)["ring"]
     groups = tuple(
@@ -82,23 +85,23 @@ def _by_model(log: VoteLog, ballots: Ballots, settings: DetectSettings) -> Findi
         for group, _ in judged.groups
     )
     accused = hosts.filter(verdict="colluding")
-    settled = ballots.checked.any() or ballots.trusted.any()
+    settled = data.checked.any() or data.trusted.any()
     assessment = Assessment(
         method="model",
         threshold=settings.threshold,
         groups=groups,
         expected_false_accusations=round(float((1 - accused["p_colluding"].to_numpy()).sum()), 3),
-        blind_spots=count_blind_spots(ballots, log.hosts["user"], hosts["verdict"]),
-        answers_recur=ballots.answers.few or ballots.answers.usual >= 0,
-        sides_unchecked=accused["votes"].sum() > _LARGE_SHARE * len(ballots.host) and not settled,
-        notes=_notes(ballots),
+        blind_spots=count_blind_spots(data, log.hosts["user"], hosts["verdict"]),
+        answers_recur=data.answers.few or data.answers.usual >= 0,
+        sides_unchecked=accused["votes"].sum() > _LARGE_SHARE * len(data.host) and not settled,
+        notes=_notes(data),
     )
     workunits = WorkunitFindings.cast(doubts.workunits)
     return Findings(hosts, workunits, GroupWorkunits.cast(doubts.group_workunits), assessment)
 
 
-def _notes(ballots: Ballots) -> tuple[str, ...]:
-    answers = ballots.answers
+def _notes(data: VoteData) -> tuple[str, ...]:
+    answers = data.answers
     if answers.usual < 0:
         return ()
     return (
@@ -108,7 +111,7 @@ def _notes(ballots: Ballots) -> tuple[str, ...]:
     )
 
 
-def _by_coincidence(log: VoteLog, ballots: Ballots, settings: DetectSettings) -> Findings:
+def _by_coincidence(log: VoteLog, data: VoteData, settings: DetectSettings) -> Findings:
     clusters = paper_clusters(log)
     label = pl.col("paper_label")
     malicious, unlabelled = label.eq_missing("malicious"), label.is_null()
@@ -120,7 +123,7 @@ def _by_coincidence(log: VoteLog, ballots: Ballots, settings: DetectSettings) ->
     judged = pl.DataFrame({"paper_label": pl.Series(clusters.labels.tolist(), dtype=pl.String)})
     hosts = _host_table(
         log,
-        ballots,
+        data,
         judged.with_columns(
             verdict=choose("suspect", "honest", "unknown"),
             ring=pl.when(malicious).then(pl.lit("S1")),
@@ -133,19 +136,19 @@ def _by_coincidence(log: VoteLog, ballots: Ballots, settings: DetectSettings) ->
     smaller = np.asarray(clusters.labels == "malicious")
     size = int(smaller.sum())
     group = Group("S1", "suspect", "is the smaller of two clusters of coincidences", size, 0)
-    doubts = doubt_results_of(log, ballots, smaller, group)
+    doubts = doubt_results_of(log, data, smaller, group)
     assessment = Assessment(
         method="coincidence",
         threshold=settings.threshold,
         groups=(group,) if size else (),
         expected_false_accusations=0.0,
-        blind_spots=count_blind_spots(ballots, log.hosts["user"], hosts["verdict"]),
+        blind_spots=count_blind_spots(data, log.hosts["user"], hosts["verdict"]),
         notes=(clusters.sentence,),
     )
     workunits = WorkunitFindings.cast(doubts.workunits)
     return Findings(hosts, workunits, GroupWorkunits.cast(doubts.group_workunits), assessment)
 
 
-def _host_table(log: VoteLog, ballots: Ballots, judged: pl.DataFrame) -> dy.DataFrame[HostFindings]:
-    counts = {"votes": ballots.votes, "compared": ballots.compared, "lost": ballots.lost}
+def _host_table(log: VoteLog, data: VoteData, judged: pl.DataFrame) -> dy.DataFrame[HostFindings]:
+    counts = {"votes": data.votes, "compared": data.compared, "lost": data.lost}
     return HostFindings.cast(judged.with_columns(*log.hosts.select("host_ix", "host"), **counts))

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from votesift.detect.data.arrays import Flags, Floats, Ints, compiled
 from votesift.detect.data.leiden import dense_clusters
 from votesift.detect.data.traits import Setups
-from votesift.detect.data.votes import ERAS, Ballots
+from votesift.detect.data.votes import TIME_BINS, VoteData
 
 _MOST_VOTERS = 6
 _EXCESS = 4.0  # how many times too often a pair is supposed to meet, when edges are weighed
@@ -31,32 +31,32 @@ class Meetings(NamedTuple):
     edges: pl.DataFrame
 
 
-def count_meetings(ballots: Ballots) -> Meetings | None:
-    if ballots.answers.few or ballots.hosts >> _HOST_BITS:
+def count_meetings(data: VoteData) -> Meetings | None:
+    if data.answers.few or data.hosts >> _HOST_BITS:
         return None
-    pairs = ballots.size.clip(max=_MOST_VOTERS + 1).astype(np.uint8)
-    pairs = pairs * (pairs - 1) // 2 * (ballots.unanimous & (pairs <= _MOST_VOTERS))
-    keys, votes = np.empty(pairs.sum(dtype=np.int64), np.uint64), np.zeros(ballots.hosts)
-    _list_meetings(ballots.start, ballots.host, ballots.period, pairs, keys, votes)
+    pairs = data.size.clip(max=_MOST_VOTERS + 1).astype(np.uint8)
+    pairs = pairs * (pairs - 1) // 2 * (data.unanimous & (pairs <= _MOST_VOTERS))
+    keys, votes = np.empty(pairs.sum(dtype=np.int64), np.uint64), np.zeros(data.hosts)
+    _list_meetings(data.start, data.host, data.period, pairs, keys, votes)
     keys.sort()
     resolution = (_EXCESS - 1) * 2 * len(keys) / max(votes.sum(), 1) ** 2
     return Meetings(pairs, votes, resolution, _repeated_pairs(keys, votes, resolution))
 
 
 def find_cliques(
-    ballots: Ballots, meetings: Meetings, setups: Setups, taken: Flags
+    data: VoteData, meetings: Meetings, setups: Setups, taken: Flags
 ) -> list[tuple[Ints, Ints, float]]:
     """Each group's hosts, the workunits that it had to itself, and how many chance would give."""
     pairs, votes, resolution, edges = meetings
     cliques: list[tuple[Ints, Ints, float]] = []
     for _, hosts in dense_clusters(edges, ~taken, votes, resolution):
-        member = np.isin(np.arange(ballots.hosts), hosts)[ballots.host]
-        own = np.flatnonzero((ballots.count_by_workunit(member) == ballots.size) & (pairs > 0))
-        if ballots.size[own].sum() > _CLOSED * votes[hosts].sum():
+        member = np.isin(np.arange(data.hosts), hosts)[data.host]
+        own = np.flatnonzero((data.count_by_workunit(member) == data.size) & (pairs > 0))
+        if data.size[own].sum() > _CLOSED * votes[hosts].sum():
             continue
-        runs = ballots.company[own] + ballots.period[ballots.start[own]]
-        seen, expected = len(np.unique(runs)), _by_chance(ballots, setups, member, pairs > 0)
-        gain = seen * np.log(max(seen, 1) / expected) - seen - len(hosts) * np.log(ballots.hosts)
+        runs = data.replica_set[own] + data.period[data.start[own]]
+        seen, expected = len(np.unique(runs)), _by_chance(data, setups, member, pairs > 0)
+        gain = seen * np.log(max(seen, 1) / expected) - seen - len(hosts) * np.log(data.hosts)
         if seen > _LEAST_RATIO * expected and gain > _LEAST_GAIN:
             cliques.append((hosts, own, expected))
     return cliques
@@ -73,12 +73,12 @@ def _repeated_pairs(keys: NDArray[np.uint64], votes: Floats, resolution: float) 
     return pl.DataFrame({"a": a[strongest], "b": b[strongest], "weight": weight[strongest]})
 
 
-def _by_chance(ballots: Ballots, setups: Setups, member: Flags, counted: Flags) -> float:
+def _by_chance(data: VoteData, setups: Setups, member: Flags, counted: Flags) -> float:
     """Workunits that would fall to members alone, given when they ran and with which software."""
-    stratum = setups.build[ballots.start[:-1]].astype(np.int64) * ERAS + ballots.era
-    held = np.bincount(stratum, ballots.count_by_workunit(member))
-    share = held / np.bincount(stratum, ballots.size).clip(1)
-    return float(np.sum(share[stratum[counted]] ** ballots.size[counted])) + 0.1
+    stratum = setups.build[data.start[:-1]].astype(np.int64) * TIME_BINS + data.time_bin
+    held = np.bincount(stratum, data.count_by_workunit(member))
+    share = held / np.bincount(stratum, data.size).clip(1)
+    return float(np.sum(share[stratum[counted]] ** data.size[counted])) + 0.1
 
 
 @compiled

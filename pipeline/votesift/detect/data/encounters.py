@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from votesift.detect.data.arrays import Flags, Ints, compiled
-from votesift.detect.data.votes import Ballots
+from votesift.detect.data.votes import VoteData
 
 _COLUMNS = ("workunit", "ring", "voters", "held", "apart", "equal_pairs", "lost")
 
@@ -17,21 +17,19 @@ MAJORITY = WITNESSED & (2 * pl.col("held") > pl.col("voters"))
 AGREED_APART = pl.col("apart") > 1
 
 
-def encounters(ballots: Ballots, groups: list[Ints]) -> pl.DataFrame:
+def encounters(data: VoteData, groups: list[Ints]) -> pl.DataFrame:
     """One row for each workunit and group with a member in it.
 
     `ring` is the group's place in `groups`, `held` its replicas, and `apart` the most members that
     share a result which no outsider gave.
     """
-    ring_of = np.full(ballots.hosts, -1, np.int16)
+    ring_of = np.full(data.hosts, -1, np.int16)
     for ring, members in enumerate(groups):
         ring_of[members] = ring
-    table = np.empty((len(_COLUMNS), ballots.votes[ring_of >= 0].sum()), np.int32)
-    room = np.zeros((2, int(ballots.size.max())), np.int64)
+    table = np.empty((len(_COLUMNS), data.votes[ring_of >= 0].sum()), np.int32)
+    room = np.zeros((2, int(data.size.max())), np.int64)
     seen = np.full(len(groups), -1, np.int64)
-    rows = _count(
-        ballots.start, ballots.host, ballots.group, ballots.accepted, ring_of, room, seen, table
-    )
+    rows = _count(data.start, data.host, data.group, data.accepted, ring_of, room, seen, table)
     return pl.DataFrame(dict(zip(_COLUMNS, table[:, :rows], strict=True)))
 
 

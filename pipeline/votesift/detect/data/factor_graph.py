@@ -1,4 +1,4 @@
-"""Sort a log's workunits into those that need the full likelihood, the calm ones, and repeats."""
+"""Sort a log's workunits into those that need the full likelihood, the unanimous ones, and repeats."""
 
 from dataclasses import dataclass
 from functools import cached_property, reduce
@@ -17,101 +17,101 @@ from votesift.detect.data.arrays import (
     scramble,
     starts_of,
 )
-from votesift.detect.data.layout import MOST_VOTERS, Polled, lay_out
-from votesift.detect.data.votes import ERAS, Ballots
+from votesift.detect.data.layout import MOST_VOTERS, Layout, lay_out
+from votesift.detect.data.votes import TIME_BINS, VoteData
 
 _RUN_LIMIT = 3  # workunits of one run that count, beyond those that chance would bring together
-_RISKY = 0.003  # odds that every voter slipped, above which unanimity is not taken at face value
+_RISKY = 0.003  # odds that every voter erred, above which unanimity is not taken at face value
 
 
-# A longer spell is cut in pieces, which keeps its product of messages within a float's range.
-MOST_POLLS, MOST_CALM = 16, 255
+# A longer host-day is cut in pieces, which keeps its product of messages within a float's range.
+MOST_FACTORS, MOST_UNANIMOUS = 16, 255
 
-NOT_CALM, RARE, USUAL = -1, 0, 1  # what the voters of a workunit agree on
+NOT_UNANIMOUS, RARE, USUAL = -1, 0, 1  # what the voters of a workunit agree on
 
 
-class Calm(NamedTuple):
+class Unanimous(NamedTuple):
     start: Ints  # these two cover the whole log
     host: Ints
     kind: Ints  # by workunit
-    era: Ints
+    time_bin: Ints
 
 
 @dataclass(frozen=True)
-class CalmCounts:
-    calm: Calm
+class UnanimousCounts:
+    unanimous: Unanimous
     by_host: Floats  # host x kind
-    by_size: Floats  # era x voters
+    by_size: Floats  # time bin x voters
 
     def activity(self) -> tuple[Floats, float]:
-        """Each host's calm votes, and how often two hosts meet, per product of their votes."""
+        """Each host's unanimous votes, and how often two hosts meet, per product of their votes."""
         votes, voters = self.by_host.sum(1), np.arange(self.by_size.shape[1])
         return votes, self.by_size.sum(0) @ (voters * (voters - 1)) / max(votes.sum(), 1) ** 2
 
     @cached_property
-    def by_host_and_era(self) -> Floats:
-        """Host x (kind, era). It is slow to count, and only rings that start or stop need it."""
-        counts = np.zeros((len(self.by_host), 2, ERAS), np.float32)
-        _count_by_era(self.calm, counts)
+    def by_host_and_time_bin(self) -> Floats:
+        """Host x (kind, time bin). It is slow to count, and only rings that start or stop need it."""
+        counts = np.zeros((len(self.by_host), 2, TIME_BINS), np.float32)
+        _count_by_time_bin(self.unanimous, counts)
         return counts.reshape(len(counts), -1)
 
 
-class Spells(NamedTuple):
-    """The spells in which a host took part in a poll, in the order of hosts."""
+class HostDays(NamedTuple):
+    """The host-days in which a host took part in a factor, in the order of hosts."""
 
-    host_start: Ints  # host -> its first spell
-    start: Ints  # spell -> its first entry in `vote`
-    vote: Ints  # of the polls
-    calm: Ints  # spell x 2: its calm votes; those with the host's favourite answer come second
-    other_calm: Floats  # host x 2: the calm votes outside these spells
+    host_start: Ints  # host -> its first host-day
+    start: Ints  # host-day -> its first entry in `vote`
+    vote: Ints  # of the factors
+    unanimous: Ints  # host-day x 2: its unanimous votes; those with the host's favourite answer come second
+    other_unanimous: Floats  # host x 2: the unanimous votes outside these host-days
     trusted: Flags  # by host
 
 
 @dataclass(frozen=True)
-class Evidence:
-    ballots: Ballots
-    polled: Polled
-    calm: Calm
-    calm_counts: CalmCounts
-    spells: Spells
-    spell_count: float  # those without a poll included
+class FactorGraph:
+    data: VoteData
+    layout: Layout
+    unanimous: Unanimous
+    unanimous_counts: UnanimousCounts
+    host_days: HostDays
+    host_day_count: float  # those without a factor included
     repeats: Flags  # by workunit: left out as a repeat
 
 
-def gather_evidence(ballots: Ballots, excused: Flags | None = None) -> Evidence:
+def build_graph(data: VoteData, excused: Flags | None = None) -> FactorGraph:
     """The `excused` workunits are left out."""
-    answers = ballots.answers
-    checked = np.zeros(len(ballots.size), np.bool_)
-    checked[ballots.workunit_of(np.flatnonzero(ballots.checked))] = True
-    repeats = _repeats(ballots) & ~checked
-    used = ((ballots.size > 1) | checked) & ~repeats
+    answers = data.answers
+    checked = np.zeros(len(data.size), np.bool_)
+    checked[data.workunit_of(np.flatnonzero(data.checked))] = True
+    repeats = _repeats(data) & ~checked
+    used = ((data.size > 1) | checked) & ~repeats
     if excused is not None:
         used &= ~excused
 
-    label = answers.label[ballots.start[:-1]]
+    label = answers.label[data.start[:-1]]
     kind = np.where(label == answers.usual, np.int8(USUAL), np.int8(RARE))
-    plain = ((label == answers.count) | (kind == USUAL)) & (ballots.size <= MOST_VOTERS)
-    loss_odds = ballots.lost / (ballots.compared - ballots.lost + 1)
-    risky = ballots.product_by_workunit(loss_odds) > _RISKY
-    is_calm = used & ballots.unanimous & plain & ~checked & ~risky
-    kind[~is_calm] = NOT_CALM
+    plain = ((label == answers.count) | (kind == USUAL)) & (data.size <= MOST_VOTERS)
+    loss_odds = data.lost / (data.compared - data.lost + 1)
+    risky = data.product_by_workunit(loss_odds) > _RISKY
+    is_unanimous = used & data.unanimous & plain & ~checked & ~risky
+    kind[~is_unanimous] = NOT_UNANIMOUS
 
-    calm = Calm(ballots.start, ballots.host, kind, ballots.era)
-    polled = lay_out(ballots, np.flatnonzero(used & ~is_calm))
-    spells, counts, spell_count = _find_spells(ballots, polled, calm)
-    return Evidence(ballots, polled, calm, counts, spells, spell_count, repeats)
+    unanimous = Unanimous(data.start, data.host, kind, data.time_bin)
+    layout = lay_out(data, np.flatnonzero(used & ~is_unanimous))
+    host_days, counts, host_day_count = _find_host_days(data, layout, unanimous)
+    return FactorGraph(data, layout, unanimous, counts, host_days, host_day_count, repeats)
 
 
-def _repeats(ballots: Ballots) -> Flags:
+def _repeats(data: VoteData) -> Flags:
     """Hosts fetch work in batches, so the same few meet again and again on one day.
 
     Such a run shares its causes, so only its first workunits count, whatever their outcome.
     """
-    repeats = np.zeros(len(ballots.size), np.bool_)
-    if ballots.answers.few:
+    repeats = np.zeros(len(data.size), np.bool_)
+    if data.answers.few:
         return repeats
-    day = ballots.period[ballots.start[:-1]] * (ballots.era_starts is not None)
-    run = ballots.company + scramble(day)
+    day = data.period[data.start[:-1]] * (data.bin_starts is not None)
+    run = data.replica_set + scramble(day)
     ordered = np.sort(run)
     long_runs = ordered[_RUN_LIMIT:][ordered[_RUN_LIMIT:] == ordered[:-_RUN_LIMIT]]
     if not len(long_runs):
@@ -122,101 +122,107 @@ def _repeats(ballots: Ballots) -> Flags:
     runs = runs.filter(pl.col("run").is_in(pl.Series(np.unique(long_runs)).implode()))
     runs = runs.with_columns(place=pl.int_range(pl.len()).over("run"))
     workunits = runs["workunit"].to_numpy().astype(np.int64)
-    by_chance = runs["that_day"].to_numpy() * _chance_of_company(ballots, workunits)
+    by_chance = runs["that_day"].to_numpy() * _chance_of_replica_set(data, workunits)
     repeats[workunits] = runs["place"].to_numpy() >= _RUN_LIMIT + 2 * by_chance
     return repeats
 
 
-def _chance_of_company(ballots: Ballots, workunits: Ints) -> Floats:
+def _chance_of_replica_set(data: VoteData, workunits: Ints) -> Floats:
     """The chance that hosts drawn by their activity are exactly each workunit's voters."""
-    rows, place = rows_of(ballots.start, workunits)
-    share = ballots.votes[ballots.host[rows]] / len(ballots.host)
-    drawn_before = rows - ballots.start[workunits][place]
-    mean_share = (np.bincount(place, share) / ballots.size[workunits])[place]
+    rows, place = rows_of(data.start, workunits)
+    share = data.votes[data.host[rows]] / len(data.host)
+    drawn_before = rows - data.start[workunits][place]
+    mean_share = (np.bincount(place, share) / data.size[workunits])[place]
     draws = (drawn_before + 1) * share / (1 - drawn_before * mean_share)
     chance: Floats = np.exp(np.bincount(place, np.log(draws)).clip(max=0))
     return chance
 
 
-def _find_spells(ballots: Ballots, polled: Polled, calm: Calm) -> tuple[Spells, CalmCounts, float]:
-    key = polled.polls.host.astype(np.int64) << 32 | ballots.period[polled.row]
+def _find_host_days(
+    data: VoteData, layout: Layout, unanimous: Unanimous
+) -> tuple[HostDays, UnanimousCounts, float]:
+    key = layout.factors.host.astype(np.int64) << 32 | data.period[layout.row]
     vote = pl.DataFrame({"key": key}).select(pl.arg_sort_by("key", maintain_order=True))
     order = vote.to_series().to_numpy().astype(np.int64)
     first = np.flatnonzero(np.diff(key[order], prepend=-1))
-    keys, polls = key[order[first]], np.diff(first, append=len(key))
+    keys, factors = key[order[first]], np.diff(first, append=len(key))
 
-    host_start = starts_of(np.bincount(keys >> 32, minlength=ballots.hosts)).astype(np.int32)
-    favours_usual, days = ballots.answers.favourite == ballots.answers.usual, keys.astype(np.uint32)
+    host_start = starts_of(np.bincount(keys >> 32, minlength=data.hosts)).astype(np.int32)
+    favours_usual, days = data.answers.favourite == data.answers.usual, keys.astype(np.uint32)
 
     def count(first: int, last: int) -> tuple[Ints, ...]:
-        shapes = ((len(keys), 2), (ballots.hosts, 2), (ERAS, MOST_VOTERS + 1))
+        shapes = ((len(keys), 2), (data.hosts, 2), (TIME_BINS, MOST_VOTERS + 1))
         counts = tuple(np.zeros(shape, np.int32) for shape in shapes)
-        _count_calm(calm, first, last, ballots.period, host_start, days, favours_usual, *counts)
+        _count_unanimous(
+            unanimous, first, last, data.period, host_start, days, favours_usual, *counts
+        )
         return counts
 
-    counted = zip(*in_pieces(calm.start, count), strict=True)
-    in_spell, by_kind, by_size = (reduce(np.add, parts) for parts in counted)
-    # Votes in polls are a sample of all votes, so they show how long spells are.
+    counted = zip(*in_pieces(unanimous.start, count), strict=True)
+    in_host_day, by_kind, by_size = (reduce(np.add, parts) for parts in counted)
+    # Votes in factors are a sample of all votes, so they show how long host-days are.
     votes = len(key) + by_kind.sum()
-    spell_count = votes * np.sum(polls / (polls + in_spell.sum(1))) / max(len(key), 1)
+    host_day_count = votes * np.sum(factors / (factors + in_host_day.sum(1))) / max(len(key), 1)
 
-    pieces = -(-polls // MOST_POLLS)
-    piece, spell = rows_of(starts_of(pieces), np.arange(len(keys)))
-    start = first[spell] + (piece - starts_of(pieces)[spell]) * MOST_POLLS
-    in_piece = (in_spell // pieces[:, None]).clip(max=MOST_CALM)[spell]
-    host = keys[spell] >> 32
+    pieces = -(-factors // MOST_FACTORS)
+    piece, host_day = rows_of(starts_of(pieces), np.arange(len(keys)))
+    start = first[host_day] + (piece - starts_of(pieces)[host_day]) * MOST_FACTORS
+    in_piece = (in_host_day // pieces[:, None]).clip(max=MOST_UNANIMOUS)[host_day]
+    host = keys[host_day] >> 32
     favoured = by_kind[:, USUAL] * favours_usual
-    other_calm = np.stack([by_kind.sum(1) - favoured, favoured], 1) + 0.0
+    other_unanimous = np.stack([by_kind.sum(1) - favoured, favoured], 1) + 0.0
     for column in range(2):
-        other_calm[:, column] -= np.bincount(host, in_piece[:, column], ballots.hosts)
-    spells = Spells(
-        host_start=starts_of(np.bincount(host, minlength=ballots.hosts)),
+        other_unanimous[:, column] -= np.bincount(host, in_piece[:, column], data.hosts)
+    host_days = HostDays(
+        host_start=starts_of(np.bincount(host, minlength=data.hosts)),
         start=np.append(start, len(key)),
         vote=order,
-        calm=in_piece.astype(np.int64),
-        other_calm=other_calm,
-        trusted=ballots.trusted,
+        unanimous=in_piece.astype(np.int64),
+        other_unanimous=other_unanimous,
+        trusted=data.trusted,
     )
     return (
-        spells,
-        CalmCounts(calm, by_kind + 0.0, by_size + 0.0),
-        max(float(spell_count), len(spell), 1),
+        host_days,
+        UnanimousCounts(unanimous, by_kind + 0.0, by_size + 0.0),
+        max(float(host_day_count), len(host_day), 1),
     )
 
 
 @compiled
-def _count_calm(
-    calm: Calm,
+def _count_unanimous(
+    unanimous: Unanimous,
     first: int,
     last: int,
     period: Ints,
     host_start: Ints,
-    spell_period: Ints,
+    host_day_period: Ints,
     favours_usual: Flags,
-    in_spell: Ints,
+    in_host_day: Ints,
     by_host: Ints,
     by_size: Ints,
 ) -> None:
     for workunit in range(first, last):
-        kind, era = calm.kind[workunit], calm.era[workunit]
-        if kind == NOT_CALM:
+        kind, time_bin = unanimous.kind[workunit], unanimous.time_bin[workunit]
+        if kind == NOT_UNANIMOUS:
             continue
-        by_size[era, calm.start[workunit + 1] - calm.start[workunit]] += 1
-        for vote in range(calm.start[workunit], calm.start[workunit + 1]):
-            host = calm.host[vote]
+        by_size[time_bin, unanimous.start[workunit + 1] - unanimous.start[workunit]] += 1
+        for vote in range(unanimous.start[workunit], unanimous.start[workunit + 1]):
+            host = unanimous.host[vote]
             by_host[host, kind] += 1
-            spell, left = host_start[host], host_start[host + 1] - host_start[host]
+            host_day, left = host_start[host], host_start[host + 1] - host_start[host]
             while left > 1:
                 half = left >> 1
-                spell += half * (spell_period[spell + half] <= period[vote])
+                host_day += half * (host_day_period[host_day + half] <= period[vote])
                 left -= half
-            if left and spell_period[spell] == period[vote]:
-                in_spell[spell, int(kind == USUAL and favours_usual[host])] += 1
+            if left and host_day_period[host_day] == period[vote]:
+                in_host_day[host_day, int(kind == USUAL and favours_usual[host])] += 1
 
 
 @compiled
-def _count_by_era(calm: Calm, counts: Floats) -> None:
-    for workunit in range(len(calm.kind)):
-        if calm.kind[workunit] != NOT_CALM:
-            for vote in range(calm.start[workunit], calm.start[workunit + 1]):
-                counts[calm.host[vote], calm.kind[workunit], calm.era[workunit]] += 1
+def _count_by_time_bin(unanimous: Unanimous, counts: Floats) -> None:
+    for workunit in range(len(unanimous.kind)):
+        if unanimous.kind[workunit] != NOT_UNANIMOUS:
+            for vote in range(unanimous.start[workunit], unanimous.start[workunit + 1]):
+                counts[
+                    unanimous.host[vote], unanimous.kind[workunit], unanimous.time_bin[workunit]
+                ] += 1

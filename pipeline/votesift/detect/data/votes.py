@@ -10,12 +10,12 @@ from votesift.detect.data.arrays import Flags, Floats, Ints, compiled, in_pieces
 from votesift.detect.data.labels import Answers, find_answers
 from votesift.tables.votes import VoteLog
 
-ERAS = 48  # the log's time is cut into this many spans with equally many workunits
+TIME_BINS = 48  # the log's time is cut into this many spans with equally many workunits
 _DAY = 86_400
 
 
 @dataclass(frozen=True)
-class Ballots:
+class VoteData:
     start: Ints  # workunit -> its first vote
     # By vote.
     host: Ints
@@ -27,15 +27,15 @@ class Ballots:
     # By workunit.
     size: Ints
     unanimous: Flags
-    era: Ints
-    company: Ints  # a hash of its voters
+    time_bin: Ints
+    replica_set: Ints  # a hash of its voters
     # By host.
     votes: Ints
     compared: Ints
     lost: Ints
     trusted: Flags
 
-    era_starts: Ints | None  # Unix times, with the end of the last era; None without times
+    bin_starts: Ints | None  # Unix times, with the end of the last time bin; None without times
     answers: Answers
 
     @property
@@ -54,7 +54,7 @@ class Ballots:
         return np.searchsorted(self.start, votes, side="right") - 1
 
 
-def read_ballots(log: VoteLog, checks: pl.DataFrame | None, trusted: Sequence[int]) -> Ballots:
+def read_votes(log: VoteLog, checks: pl.DataFrame | None, trusted: Sequence[int]) -> VoteData:
     def column(name: str | pl.Expr) -> np.ndarray:
         values = log.votes.select(name).collect().to_series().to_numpy()
         values.flags.writeable = False  # as some are anyway; a mix would be compiled twice
@@ -67,25 +67,25 @@ def read_ballots(log: VoteLog, checks: pl.DataFrame | None, trusted: Sequence[in
     second = column(pl.col("second").fill_null(0))
     checked = _checked_votes(start, group, checks)
 
-    unanimous, company = np.empty(len(size), np.bool_), np.empty(len(size), np.uint64)
+    unanimous, replica_set = np.empty(len(size), np.bool_), np.empty(len(size), np.uint64)
     latest, tokens = np.empty(len(size), np.uint32), scramble(np.arange(hosts))
 
     def survey(first: int, last: int) -> Ints:
         counts, span = np.zeros((hosts, 3), np.int32), slice(first, last)
         _survey(
             start[first:], host, group, accepted, second, checked, tokens,
-            unanimous[span], company[span], latest[span], counts,
+            unanimous[span], replica_set[span], latest[span], counts,
         )  # fmt: skip
         return counts
 
     counts: Ints = np.stack(in_pieces(start, survey)).sum(0)
-    era, era_starts = _cut_into_eras(latest)
+    time_bin, bin_starts = _cut_into_bins(latest)
     period = (
-        second // _DAY if era_starts is not None else np.repeat(company.astype(np.uint32), size)
+        second // _DAY if bin_starts is not None else np.repeat(replica_set.astype(np.uint32), size)
     )
     is_trusted = np.zeros(hosts, np.bool_)
     is_trusted[list(trusted)] = True
-    return Ballots(
+    return VoteData(
         start=start,
         host=host,
         group=group,
@@ -95,13 +95,13 @@ def read_ballots(log: VoteLog, checks: pl.DataFrame | None, trusted: Sequence[in
         checked=checked,
         size=size,
         unanimous=unanimous,
-        era=era,
-        company=company,
+        time_bin=time_bin,
+        replica_set=replica_set,
         votes=counts[:, 0],
         compared=counts[:, 1],
         lost=counts[:, 2],
         trusted=is_trusted,
-        era_starts=era_starts,
+        bin_starts=bin_starts,
         answers=find_answers(log, start, host, accepted, unanimous, hosts),
     )
 
@@ -119,16 +119,16 @@ def _checked_votes(start: Ints, group: Ints, checks: pl.DataFrame | None) -> Int
     return checked
 
 
-def _cut_into_eras(latest: Ints) -> tuple[Ints, Ints | None]:
+def _cut_into_bins(latest: Ints) -> tuple[Ints, Ints | None]:
     sample = latest[:: max(1, len(latest) // 100_000)]
     sample = sample[sample > 0]
     if not len(sample):
         return np.zeros(len(latest), np.uint8), None
-    edges = np.quantile(sample, np.linspace(0, 1, ERAS + 1)).astype(np.uint32)
+    edges = np.quantile(sample, np.linspace(0, 1, TIME_BINS + 1)).astype(np.uint32)
     edges[0], edges[-1] = latest.min(where=latest > 0, initial=edges[0]), latest.max()
-    era = np.empty(len(latest), np.uint8)
-    _count_edges_passed(latest, edges[1:-1], era)
-    return era, edges
+    time_bin = np.empty(len(latest), np.uint8)
+    _count_edges_passed(latest, edges[1:-1], time_bin)
+    return time_bin, edges
 
 
 @compiled
@@ -160,7 +160,7 @@ def _survey(
     checked: Ints,
     tokens: Ints,
     unanimous: Flags,
-    company: Ints,
+    replica_set: Ints,
     latest: Ints,
     counts: Ints,
 ) -> None:
@@ -172,7 +172,7 @@ def _survey(
             decided |= accepted[vote]
             voters += tokens[host[vote]]
             last = max(last, second[vote])
-        unanimous[workunit], company[workunit], latest[workunit] = same, voters, last
+        unanimous[workunit], replica_set[workunit], latest[workunit] = same, voters, last
         for vote in range(begin, end):
             counts[host[vote], 0] += 1
             counts[host[vote], 1] += end - begin > 1 or checked[vote] != 0

@@ -4,17 +4,15 @@ import numpy as np
 import polars as pl
 
 from votesift.detect.data.arrays import Flags, Ints, compiled
-from votesift.detect.data.votes import Ballots
+from votesift.detect.data.votes import VoteData
 from votesift.tables.findings import BlindSpots
 
 
-def count_blind_spots(ballots: Ballots, users: pl.Series, verdicts: pl.Series) -> BlindSpots:
+def count_blind_spots(data: VoteData, users: pl.Series, verdicts: pl.Series) -> BlindSpots:
     # A host without a known user is its own owner.
     user = users.rank("dense").fill_null(0).to_numpy().astype(np.int64)
-    owner = np.where(user > 0, -user, np.arange(ballots.hosts))
-    unwitnessed, undisputed = _count(
-        ballots.start, ballots.host, ballots.accepted, ballots.checked, owner
-    )
+    owner = np.where(user > 0, -user, np.arange(data.hosts))
+    unwitnessed, undisputed = _count(data.start, data.host, data.accepted, data.checked, owner)
     return BlindSpots(int((verdicts == "unknown").sum()), unwitnessed, undisputed)
 
 

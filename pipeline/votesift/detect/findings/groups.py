@@ -14,15 +14,15 @@ UNDECIDED = 0.4
 
 
 @dataclass(frozen=True)
-class Bloc:
+class GroupFinding:
     group: Group  # without its id and counts, which need the verdicts
-    membership: Floats  # by host, if the bloc is real
+    membership: Floats  # by host, if the group is real
     confidence: float  # that it is
-    votes: pl.DataFrame = field(repr=False)  # `row`, and `p_faked` if the bloc is real
+    votes: pl.DataFrame = field(repr=False)  # `row`, and `p_faked` if the group is real
 
 
 @dataclass(frozen=True)
 class Explained:
-    blocs: list[Bloc]
+    findings: list[GroupFinding]
     votes: pl.DataFrame  # as from `weigh_votes`
     fit: Fit  # of the workunits that no shared fault touched

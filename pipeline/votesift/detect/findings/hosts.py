@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from votesift.detect.data.arrays import Flags
-from votesift.detect.data.votes import Ballots
-from votesift.detect.findings.groups import Bloc, Explained
+from votesift.detect.data.votes import VoteData
+from votesift.detect.findings.groups import Explained, GroupFinding
 from votesift.detect.inference.em import chance_of_being_faulty
 from votesift.tables.findings import Group
 
@@ -23,22 +23,24 @@ _PREFIXES = {"ring": "R", "suspect": "S", "shared_fault": "F"}
 @dataclass(frozen=True)
 class Judged:
     hosts: pl.DataFrame  # verdict, ring, p_colluding, reason, failure_rate; in the order of hosts
-    groups: list[tuple[Group, Bloc]]
+    groups: list[tuple[Group, GroupFinding]]
 
 
-def judge_hosts(ballots: Ballots, explained: Explained, threshold: float) -> Judged:
-    hosts = ballots.hosts
-    plots = [bloc for bloc in explained.blocs if bloc.group.kind != "shared_fault"]
-    p_colluding = sum((bloc.confidence * bloc.membership for bloc in plots), np.zeros(hosts))
+def judge_hosts(data: VoteData, explained: Explained, threshold: float) -> Judged:
+    hosts = data.hosts
+    plots = [finding for finding in explained.findings if finding.group.kind != "shared_fault"]
+    p_colluding = sum(
+        (finding.confidence * finding.membership for finding in plots), np.zeros(hosts)
+    )
     p_colluding = p_colluding.clip(0, 1)
-    verdict, reason, failure_rate = _judge_alone(ballots, explained, p_colluding > _UNCLEARED)
+    verdict, reason, failure_rate = _judge_alone(data, explained, p_colluding > _UNCLEARED)
     ring = np.full(hosts, None, object)
 
-    groups: list[tuple[Group, Bloc]] = []
+    groups: list[tuple[Group, GroupFinding]] = []
     free = np.ones(hosts, np.bool_)
-    for bloc in sorted(explained.blocs, key=_precedence):
-        members = free & (bloc.membership > _LIKELY)
-        group, accused = bloc.group, members & (p_colluding >= threshold)
+    for finding in sorted(explained.findings, key=_precedence):
+        members = free & (finding.membership > _LIKELY)
+        group, accused = finding.group, members & (p_colluding >= threshold)
         if group.kind == "ring" and accused.sum() < 2:
             cause = "may return the same wrong results, but the evidence is thin"
             group = msgspec.structs.replace(group, kind="suspect", cause=cause)
@@ -64,7 +66,7 @@ def judge_hosts(ballots: Ballots, explained: Explained, threshold: float) -> Jud
         number = 1 + sum(named.kind == group.kind for named, _ in groups)
         ring[members] = name = f"{_PREFIXES[group.kind]}{number}"
         size = int((accused if group.kind == "ring" else members).sum())
-        groups.append((msgspec.structs.replace(group, id=name, size=size), bloc))
+        groups.append((msgspec.structs.replace(group, id=name, size=size), finding))
 
     torn = free & (p_colluding > _LIKELY)
     verdict[torn], reason[torn] = "suspect", "votes like a member of one of several rings"
@@ -76,30 +78,30 @@ def judge_hosts(ballots: Ballots, explained: Explained, threshold: float) -> Jud
     return Judged(frame, groups)
 
 
-def _precedence(bloc: Bloc) -> tuple[int, float]:
-    return ("ring", "shared_fault", "suspect").index(bloc.group.kind), -bloc.membership.sum()
+def _precedence(finding: GroupFinding) -> tuple[int, float]:
+    return ("ring", "shared_fault", "suspect").index(finding.group.kind), -finding.membership.sum()
 
 
 def _judge_alone(
-    ballots: Ballots, explained: Explained, uncleared: Flags
+    data: VoteData, explained: Explained, uncleared: Flags
 ) -> tuple[np.ndarray, np.ndarray, pl.Series]:
     fit = explained.fit
-    faulty = (chance_of_being_faulty(fit) > _SURE) & (ballots.lost >= _LEAST_LOST)
-    _, slips, blind = (fit.nature @ fit.model.world.natures).T
-    failure_rate = slips + blind * (1 - fit.model.world.truth[ballots.answers.favourite])
-    few_votes = ballots.compared < LEAST_COMPARED
+    faulty = (chance_of_being_faulty(fit) > _SURE) & (data.lost >= _LEAST_LOST)
+    _, errors, constant = (fit.profile @ fit.model.null.profiles).T
+    failure_rate = errors + constant * (1 - fit.model.null.class_prior[data.answers.favourite])
+    few_votes = data.compared < LEAST_COMPARED
     cases = [
         (faulty & ~uncleared, "faulty", "often wrong, on its own"),
         (faulty, "faulty", "often wrong, and not seen to agree with a ring"),
-        (ballots.trusted, "honest", "declared trusted"),
+        (data.trusted, "honest", "declared trusted"),
         (few_votes, "unknown", "too few of its votes were compared"),
         (uncleared, "unknown", "met a ring too seldom to be cleared"),
     ]
-    verdict = np.full(ballots.hosts, "honest", object)
-    reason = np.full(ballots.hosts, "no sign of collusion or of a fault", object)
+    verdict = np.full(data.hosts, "honest", object)
+    reason = np.full(data.hosts, "no sign of collusion or of a fault", object)
     for holds, name, why in reversed(cases):
         verdict[holds], reason[holds] = name, why
-    unmeasured = (ballots.compared == 0) | (fit.membership.sum(1) > _LIKELY)
+    unmeasured = (data.compared == 0) | (fit.membership.sum(1) > _LIKELY)
     return (
         verdict,
         reason,

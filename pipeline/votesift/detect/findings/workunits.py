@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from votesift.detect.data.arrays import Flags, Ints
-from votesift.detect.data.votes import Ballots
-from votesift.detect.findings.groups import UNDECIDED, Bloc
+from votesift.detect.data.votes import VoteData
+from votesift.detect.findings.groups import UNDECIDED, GroupFinding
 from votesift.detect.inference.posterior import WEIGHED_VOTES
 from votesift.tables.findings import Group
 from votesift.tables.votes import VoteLog
@@ -29,10 +29,10 @@ class Doubts:
 
 
 def find_doubts(
-    log: VoteLog, ballots: Ballots, votes: pl.DataFrame, groups: list[tuple[Group, Bloc]]
+    log: VoteLog, data: VoteData, votes: pl.DataFrame, groups: list[tuple[Group, GroupFinding]]
 ) -> Doubts:
     """`votes` is the table of `weigh_votes`."""
-    faked = _faked_votes(ballots, groups)
+    faked = _faked_votes(data, groups)
     p_faked, p_correct = pl.col("p_faked"), pl.col("p_correct")
     carried = (
         faked.filter("accepted")
@@ -49,7 +49,7 @@ def find_doubts(
     )
     # The fit took each group as real. Take back the part of the doubt that rests on that.
     unproven = (p_faked * (1 - pl.col("confidence"))).fill_null(0)
-    failed = ballots.workunit_of(np.flatnonzero((ballots.checked < 0) & ballots.accepted)).tolist()
+    failed = data.workunit_of(np.flatnonzero((data.checked < 0) & data.accepted)).tolist()
     table = (
         accepted.join(carried, "workunit", "full", coalesce=True)
         .with_columns(p_wrong=pl.max_horizontal("p_wrong", p_faked) - unproven)
@@ -57,7 +57,7 @@ def find_doubts(
         .join(rivals, "workunit", "left")
         .with_columns(pl.when(p_faked > 0.5 * pl.col("p_wrong")).then(pl.col("ring", "kind")))
     )
-    table = _describe(log, ballots, table)
+    table = _describe(log, data, table)
 
     beaten = table.filter(pl.col("p_wrong") > 0.5, pl.col("ring").is_not_null())["workunit_ix"]
     right = votes.filter(~pl.col("accepted"), p_correct > 0.5)
@@ -68,41 +68,41 @@ def find_doubts(
         .filter(pl.col("probability") >= LEAST_DOUBT)
         .sort("ring", "workunit_ix")
     )
-    return Doubts(table, group_workunits, np.bincount(outvoted.to_numpy(), minlength=ballots.hosts))
+    return Doubts(table, group_workunits, np.bincount(outvoted.to_numpy(), minlength=data.hosts))
 
 
-def _faked_votes(ballots: Ballots, groups: list[tuple[Group, Bloc]]) -> pl.DataFrame:
+def _faked_votes(data: VoteData, groups: list[tuple[Group, GroupFinding]]) -> pl.DataFrame:
     schema = {"row": pl.Int64, "p_faked": pl.Float64, "ring": pl.String, "kind": pl.String}
     faked = pl.concat(
         [pl.DataFrame(schema=schema | {"confidence": pl.Float64})]
         + [
-            bloc.votes.with_columns(
-                ring=pl.lit(group.id), kind=pl.lit(group.kind), confidence=bloc.confidence
+            finding.votes.with_columns(
+                ring=pl.lit(group.id), kind=pl.lit(group.kind), confidence=finding.confidence
             )
-            for group, bloc in groups
+            for group, finding in groups
         ]
     )
     rows = faked["row"].to_numpy()
-    return faked.with_columns(workunit=ballots.workunit_of(rows), accepted=ballots.accepted[rows])
+    return faked.with_columns(workunit=data.workunit_of(rows), accepted=data.accepted[rows])
 
 
-def _describe(log: VoteLog, ballots: Ballots, table: pl.DataFrame) -> pl.DataFrame:
+def _describe(log: VoteLog, data: VoteData, table: pl.DataFrame) -> pl.DataFrame:
     workunit = table["workunit"].to_numpy()
-    winners = np.flatnonzero(ballots.accepted) if len(table) else np.zeros(0, np.int64)
-    winner = winners[np.searchsorted(winners, ballots.start[workunit])]
+    winners = np.flatnonzero(data.accepted) if len(table) else np.zeros(0, np.int64)
+    winner = winners[np.searchsorted(winners, data.start[workunit])]
     checked = pl.col("checked")
     table = table.with_columns(
         winner=winner,
-        checked=ballots.checked[winner],
-        voters=ballots.size[workunit],
-        unanimous=ballots.unanimous[workunit],
+        checked=data.checked[winner],
+        voters=data.size[workunit],
+        unanimous=data.unanimous[workunit],
         rival=pl.when(pl.col("p_rival") > 0.5 * pl.col("p_wrong")).then("rival"),
     ).with_columns(
         p_wrong=pl.when(checked < 0).then(1).when(checked > 0).then(0).otherwise("p_wrong").round(6)
     )
     table = table.filter(pl.col("p_wrong") >= LEAST_DOUBT)
 
-    company = (
+    replica_set = (
         pl.when(pl.col("voters") == 1)
         .then(pl.lit("and compared with nothing"))
         .when("unanimous")
@@ -116,12 +116,12 @@ def _describe(log: VoteLog, ballots: Ballots, table: pl.DataFrame) -> pl.DataFra
     reason = pl.when(checked < 0).then(pl.lit("a spot check found it wrong"))
     results = _pick(log.votes.select("result"), pl.concat([table["winner"], table["rival"]]))
     names = _pick(log.workunits.select("workunit"), table["workunit"])
-    rival_host = pl.Series(ballots.host).gather(table["rival"])
+    rival_host = pl.Series(data.host).gather(table["rival"])
     return table.select(
         workunit_ix=pl.col("workunit").cast(pl.UInt32),
         workunit=names,
         p_wrong=pl.col("p_wrong").clip(0, 1),
-        reason=reason.otherwise(pl.concat_str(carrier, company, separator=" ")),
+        reason=reason.otherwise(pl.concat_str(carrier, replica_set, separator=" ")),
         ring="ring",
         accepted_result=results.head(len(table)),
         likely_result=results.slice(len(table)),
@@ -137,13 +137,13 @@ def _pick(column: pl.LazyFrame, rows: pl.Series) -> pl.Series:
     return asked.join(found, "row", "left", maintain_order="left").to_series(1)
 
 
-def doubt_results_of(log: VoteLog, ballots: Ballots, member: Flags, group: Group) -> Doubts:
+def doubt_results_of(log: VoteLog, data: VoteData, member: Flags, group: Group) -> Doubts:
     """Without a model: the accepted results that only members of a suspect group gave."""
-    by_member = member[ballots.host]
-    confirmed = ballots.count_by_workunit(ballots.accepted & ~by_member) > 0
-    rows = np.flatnonzero(ballots.accepted & by_member & ~np.repeat(confirmed, ballots.size))
-    bloc = Bloc(
+    by_member = member[data.host]
+    confirmed = data.count_by_workunit(data.accepted & ~by_member) > 0
+    rows = np.flatnonzero(data.accepted & by_member & ~np.repeat(confirmed, data.size))
+    finding = GroupFinding(
         group, member + 0.0, UNDECIDED, pl.DataFrame({"row": rows}).with_columns(p_faked=1.0)
     )
     unweighed = pl.DataFrame(schema=WEIGHED_VOTES)
-    return find_doubts(log, ballots, unweighed, [(group, bloc)])
+    return find_doubts(log, data, unweighed, [(group, finding)])

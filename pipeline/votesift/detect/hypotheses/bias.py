@@ -8,8 +8,8 @@ copy still agree on most of the tasks that their matrices leave to chance; the l
 import numpy as np
 
 from votesift.detect.data.arrays import Flags, Floats, Ints
-from votesift.detect.data.factor_graph import Evidence
-from votesift.detect.data.layout import SLOTS, UNSEEN
+from votesift.detect.data.factor_graph import FactorGraph
+from votesift.detect.data.layout import CLASSES, UNSEEN
 from votesift.detect.inference.em import Fit
 from votesift.detect.model.parameters import MAJORITY, OUTNUMBERED
 
@@ -19,51 +19,53 @@ LEAST_COPYING, CLEAR_COPYING = 0.35, 0.54
 _MOST_CELLS = 4_000_000  # votes x labels x labels; a larger log is judged on a part
 
 
-def copying(evidence: Evidence, fit: Fit) -> Floats:
+def copying(graph: FactorGraph, fit: Fit) -> Floats:
     """By ring: the share of chance disagreement that its members avoid, beyond what others do."""
-    polled = evidence.polled
-    host, voters = polled.polls.host, np.diff(polled.polls.start)
+    layout = graph.layout
+    host, voters = layout.factors.host, np.diff(layout.factors.start)
     outside = (fit.membership.sum(1) < 0.5)[host]
-    usual = max(_excess_agreement(evidence, fit, outside, np.ones(len(voters))), 0)
+    usual = max(_excess_agreement(graph, fit, outside, np.ones(len(voters))), 0)
     excess = np.empty(fit.rings)
     for ring, attack in enumerate(fit.model.rings.attack):
         member = (fit.membership[:, ring] > 0.5)[host]
-        majority = 2 * np.bincount(polled.poll, member, len(voters)) > voters
-        active = fit.model.rings.activity[ring, polled.polls.era]
+        majority = 2 * np.bincount(layout.factor, member, len(voters)) > voters
+        active = fit.model.rings.activity[ring, layout.factors.time_bin]
         weight = active * np.where(majority, attack[MAJORITY], attack[OUTNUMBERED])
-        excess[ring] = _excess_agreement(evidence, fit, member, weight)
+        excess[ring] = _excess_agreement(graph, fit, member, weight)
     return (excess - usual) / (1 - usual + 1e-9)
 
 
-def _excess_agreement(evidence: Evidence, fit: Fit, chosen: Flags, weight: Floats) -> float:
-    """Kappa over the pairs of chosen votes in each poll, given its truth. `weight` is by poll."""
-    polled, labels = evidence.polled, len(fit.model.world.truth)
+def _excess_agreement(graph: FactorGraph, fit: Fit, chosen: Flags, weight: Floats) -> float:
+    """Kappa over the pairs of chosen votes in each factor, given its truth. `weight` is by factor."""
+    layout, labels = graph.layout, len(fit.model.null.class_prior)
     votes = np.flatnonzero(chosen)[: _MOST_CELLS // labels**2]
     if not len(votes):
         return 0.0
-    polls, first, poll = np.unique(polled.poll[votes], return_index=True, return_inverse=True)
-    _, host = np.unique(polled.polls.host[votes], return_inverse=True)
-    label, truth = polled.polls.label[votes], _truth(evidence, fit, polls)
+    factors, first, factor = np.unique(layout.factor[votes], return_index=True, return_inverse=True)
+    _, host = np.unique(layout.factors.host[votes], return_inverse=True)
+    label, truth = layout.factors.label[votes], _truth(graph, fit, factors)
 
     confusion = np.full((host.max() + 1, labels, labels), 0.01)
-    np.add.at(confusion.transpose(0, 2, 1), (host, label), truth[poll])
+    np.add.at(confusion.transpose(0, 2, 1), (host, label), truth[factor])
     habits = (confusion / confusion.sum(2, keepdims=True))[host, :, :-1]
     by_chance = np.add.reduceat(habits, first) ** 2 - np.add.reduceat(habits**2, first)
     given = np.add.reduceat(np.eye(labels)[label], first)
-    voters, weight = given.sum(1), weight[polls]
+    voters, weight = given.sum(1), weight[factors]
 
     expected = weight @ np.sum(truth * by_chance.sum(2), axis=1)
     observed = weight @ np.sum(given * (given - 1), axis=1, where=np.arange(labels) < labels - 1)
     return float((observed - expected) / (weight @ (voters * (voters - 1)) - expected + 1))
 
 
-def _truth(evidence: Evidence, fit: Fit, polls: Ints) -> Floats:
-    """Poll x label: the chance that it is the correct answer."""
-    polled, correct = evidence.polled, fit.verdicts.correct
-    votes = np.flatnonzero(np.isin(polled.poll, polls) & (polled.polls.slot < SLOTS))
-    cell = np.searchsorted(polls, polled.poll[votes]), polled.polls.label[votes]
-    truth = np.tile(fit.model.world.truth, (len(polls), 1))
+def _truth(graph: FactorGraph, fit: Fit, factors: Ints) -> Floats:
+    """Factor x label: the chance that it is the correct answer."""
+    layout, correct = graph.layout, fit.posteriors.correct
+    votes = np.flatnonzero(
+        np.isin(layout.factor, factors) & (layout.factors.result_class < CLASSES)
+    )
+    cell = np.searchsorted(factors, layout.factor[votes]), layout.factors.label[votes]
+    truth = np.tile(fit.model.null.class_prior, (len(factors), 1))
     truth[cell] = 0
-    truth *= correct[polls, UNSEEN, None] / truth.sum(1, keepdims=True).clip(1e-12)
-    truth[cell] = correct[polled.poll[votes], polled.polls.slot[votes]]
+    truth *= correct[factors, UNSEEN, None] / truth.sum(1, keepdims=True).clip(1e-12)
+    truth[cell] = correct[layout.factor[votes], layout.factors.result_class[votes]]
     return truth

@@ -8,34 +8,34 @@ import polars as pl
 
 from votesift.detect.data import encounters as met
 from votesift.detect.data.arrays import rows_of
-from votesift.detect.data.factor_graph import Evidence
+from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.inference.em import Fit
 from votesift.detect.model.parameters import COMPUTES
 
 _LEAST_CORRELATION, _LEAST_Z = 0.3, 2.5
 
 
-def wins_depend_on_the_loser(evidence: Evidence, fit: Fit, ring: int, seen: pl.DataFrame) -> bool:
+def wins_depend_on_the_loser(graph: FactorGraph, fit: Fit, ring: int, seen: pl.DataFrame) -> bool:
     """`seen` holds the ring's encounters."""
-    ballots = evidence.ballots
-    chances = seen.filter(met.MAJORITY, ~evidence.repeats[seen["workunit"].to_numpy()])
+    data = graph.data
+    chances = seen.filter(met.MAJORITY, ~graph.repeats[seen["workunit"].to_numpy()])
     if chances.is_empty():
         return False
     workunit, won = chances["workunit"].to_numpy(), chances["apart"].to_numpy() > 1
-    activity = fit.model.rings.activity[ring, ballots.era[workunit]]
+    activity = fit.model.rings.activity[ring, data.time_bin[workunit]]
     attack = (activity * won.sum() / activity.sum()).clip(max=1)
 
-    rows, place = rows_of(ballots.start, workunit.astype(np.int64))
-    outside = fit.membership[ballots.host[rows], ring] < 0.1
+    rows, place = rows_of(data.start, workunit.astype(np.int64))
+    outside = fit.membership[data.host[rows], ring] < 0.1
     rows, place = rows[outside], place[outside]
-    slips = 1 - fit.nature[ballots.host[rows]] @ fit.model.world.natures[:, COMPUTES]
-    expected = attack[place] + (1 - attack[place]) * slips
+    errors = 1 - fit.profile[data.host[rows]] @ fit.model.null.profiles[:, COMPUTES]
+    predicted = attack[place] + (1 - attack[place]) * errors
     meetings = pl.DataFrame(
         {
-            "outsider": ballots.host[rows],
-            "period": ballots.period[rows],
-            "surprise": won[place] - expected,
-            "spread": np.sqrt(expected * (1 - expected)).clip(0.2),
+            "outsider": data.host[rows],
+            "period": data.period[rows],
+            "surprise": won[place] - predicted,
+            "spread": np.sqrt(predicted * (1 - predicted)).clip(0.2),
         }
     ).unique(["outsider", "period"], keep="first", maintain_order=True)
 

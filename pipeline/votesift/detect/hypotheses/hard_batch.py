@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from votesift.detect.data import encounters as met
-from votesift.detect.data.factor_graph import Evidence
+from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.hypotheses.ring import needs_majority
 from votesift.detect.inference.em import Fit
 
@@ -17,15 +17,15 @@ _LEAST_DAYS = 5
 _WHOLEHEARTED = 0.9
 
 
-def is_a_bad_batch(evidence: Evidence, fit: Fit, ring: int) -> bool:
-    ballots, polled, rings = evidence.ballots, evidence.polled, fit.model.rings
-    if ballots.answers.few or rings.join[ring] > _WHOLEHEARTED or not needs_majority(rings, ring):
+def is_a_bad_batch(graph: FactorGraph, fit: Fit, ring: int) -> bool:
+    data, layout, rings = graph.data, graph.layout, fit.model.rings
+    if data.answers.few or rings.join[ring] > _WHOLEHEARTED or not needs_majority(rings, ring):
         return False
-    seen = met.encounters(ballots, [fit.members(ring)])
-    disputes = seen.filter(met.MAJORITY, ~ballots.unanimous[seen["workunit"].to_numpy()])
+    seen = met.encounters(data, [fit.members(ring)])
+    disputes = seen.filter(met.MAJORITY, ~data.unanimous[seen["workunit"].to_numpy()])
     if len(disputes.filter(met.AGREED_APART)) >= _LEAST_WON * len(disputes):
         return False
-    rows = polled.row[(fit.verdicts.faked > 0.3) & (fit.verdicts.faked_by == ring)]
-    fakes = pl.DataFrame({"host": ballots.host[rows], "day": ballots.period[rows]})
+    rows = layout.row[(fit.posteriors.faked > 0.3) & (fit.posteriors.faked_by == ring)]
+    fakes = pl.DataFrame({"host": data.host[rows], "day": data.period[rows]})
     days = fakes.group_by("host").agg(pl.col("day").n_unique())["day"].to_numpy()
     return not len(days) or bool(np.quantile(days, 0.75) < _LEAST_DAYS)

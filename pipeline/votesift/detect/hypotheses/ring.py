@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from votesift.detect.data import encounters as met
-from votesift.detect.data.factor_graph import Evidence
+from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.data.layout import planned_by_size
 from votesift.detect.inference.em import Fit
 from votesift.detect.model.attacks import CHANCES
@@ -28,14 +28,18 @@ _BEYOND_CHANCE = 12.0  # in log likelihood; members were picked for their wins
 def needs_majority(rings: Rings, ring: int) -> bool:
     """Whether it goes wrong mainly where it can win, which a bug has no way of knowing."""
     alone = rings.wrong_alone()[ring, rings.activity[ring].argmax()]
-    able = rings.attack[ring, UNWITNESSED] * rings.join[ring] * (1 - rings.sheet[ring, COMPUTES])
+    able = (
+        rings.attack[ring, UNWITNESSED]
+        * rings.join[ring]
+        * (1 - rings.shared_answer[ring, COMPUTES])
+    )
     return bool(alone < 0.5 * able)
 
 
-def waits_for_majority(evidence: Evidence, seen: pl.DataFrame) -> bool:
+def waits_for_majority(graph: FactorGraph, seen: pl.DataFrame) -> bool:
     """As `needs_majority`, but beyond doubt in the plain counts of a group's encounters."""
-    seen = seen.filter(~evidence.repeats[seen["workunit"].to_numpy()])
-    planned = planned_by_size(evidence.ballots)[seen["voters"].to_numpy()] > 0.5
+    seen = seen.filter(~graph.repeats[seen["workunit"].to_numpy()])
+    planned = planned_by_size(graph.data)[seen["voters"].to_numpy()] > 0.5
     alone, strong = seen.filter(met.ALONE), seen.filter(met.MAJORITY, planned)
     if alone.is_empty() or strong.is_empty():
         return False
@@ -55,7 +59,7 @@ def describe_strategy(fit: Fit, ring: int, few_answers: bool) -> Strategy:
         name = "shared answer sheet"
         words = (
             f"Members give the answer from one shared source in {strong:.0%} of their votes, and "
-            f"that source differs from the likely answer on {1 - rings.sheet[ring, COMPUTES]:.0%} "
+            f"that source differs from the likely answer on {1 - rings.shared_answer[ring, COMPUTES]:.0%} "
             "of the workunits."
         )
     elif not needs_majority(rings, ring):
@@ -73,43 +77,43 @@ def describe_strategy(fit: Fit, ring: int, few_answers: bool) -> Strategy:
             f"Members return a shared wrong result in {attack[MAJORITY]:.0%} of the workunits in "
             "which they hold the majority."
         )
-        if (lost := alone + (1 - alone) * rings.slip[ring]) > 0.05:
+        if (lost := alone + (1 - alone) * rings.error[ring]) > 0.05:
             name = "mixed"
             words += f" They are also wrong in {lost:.0%} of the votes that they cannot win."
 
-    chances = fit.tally.conduct[ring, :, CHANCES : CHANCES + SITUATIONS].sum(0)
+    chances = fit.expected.ring_counts[ring, :, CHANCES : CHANCES + SITUATIONS].sum(0)
     rates = [round(float(a), 4) if n >= 1 else None for a, n in zip(attack, chances, strict=True)]
     return Strategy(name, words, rates[0], rates[1], rates[2], rates[3], round(join, 4))
 
 
-def active_span(evidence: Evidence, fit: Fit, ring: int) -> tuple[datetime | None, datetime | None]:
-    """From the first to the last era in which it was active and probably attacked."""
-    edges, polled = evidence.ballots.era_starts, evidence.polled
-    faked = (fit.verdicts.faked > 0.5) & (fit.verdicts.faked_by == ring)
-    eras = polled.polls.era[polled.poll[faked]]
-    eras = eras[fit.model.rings.activity[ring, eras] > 0.05]
-    if edges is None or not len(eras):
+def active_span(graph: FactorGraph, fit: Fit, ring: int) -> tuple[datetime | None, datetime | None]:
+    """From the first to the last time bin in which it was active and probably attacked."""
+    edges, layout = graph.data.bin_starts, graph.layout
+    faked = (fit.posteriors.faked > 0.5) & (fit.posteriors.faked_by == ring)
+    time_bins = layout.factors.time_bin[layout.factor[faked]]
+    time_bins = time_bins[fit.model.rings.activity[ring, time_bins] > 0.05]
+    if edges is None or not len(time_bins):
         return None, None
-    first, last = (int(edges[era]) for era in (eras.min(), eras.max() + 1))
+    first, last = (int(edges[time_bin]) for time_bin in (time_bins.min(), time_bins.max() + 1))
     return datetime.fromtimestamp(first, UTC), datetime.fromtimestamp(last, UTC)
 
 
-def observe(evidence: Evidence, fit: Fit, seen: pl.DataFrame) -> tuple[Observation, ...]:
+def observe(graph: FactorGraph, fit: Fit, seen: pl.DataFrame) -> tuple[Observation, ...]:
     """`seen` holds the group's encounters. Honest hosts are those in no ring, as they voted."""
-    ballots = evidence.ballots
+    data = graph.data
     outside = 1 - fit.membership.sum(1)
-    wrong = 1 - fit.nature @ fit.model.world.natures[:, COMPUTES]
-    tripped = fit.model.world.hard.mean() * fit.model.world.hard_slip
-    rate = float(
-        (outside * ballots.compared) @ wrong / max(outside @ ballots.compared, 1) + tripped
-    )
+    wrong = 1 - fit.profile @ fit.model.null.profiles[:, COMPUTES]
+    tripped = fit.model.null.hard.mean() * fit.model.null.hard_error
+    rate = float((outside * data.compared) @ wrong / max(outside @ data.compared, 1) + tripped)
 
     observations = []
-    if ballots.answers.few:
-        polls = evidence.polled.polls
-        others = (np.diff(polls.start) - 1)[evidence.polled.poll]
+    if data.answers.few:
+        factors = graph.layout.factors
+        others = (np.diff(factors.start) - 1)[graph.layout.factor]
         agreement = (
-            outside[polls.host] @ (polls.group_size - 1) / max(outside[polls.host] @ others, 1)
+            outside[factors.host]
+            @ (factors.group_size - 1)
+            / max(outside[factors.host] @ others, 1)
         )
         pairs = int((seen["held"] * (seen["held"] - 1) // 2).sum())
         what = "meetings of two members that ended in the same answer"
@@ -128,8 +132,8 @@ def observe(evidence: Evidence, fit: Fit, seen: pl.DataFrame) -> tuple[Observati
             Observation(what, int(alone["lost"].sum()), len(alone), rate * len(alone))
         )
 
-    checked = ballots.workunit_of(np.flatnonzero(ballots.checked))
-    failed = ballots.workunit_of(np.flatnonzero((ballots.checked < 0) & ballots.accepted))
+    checked = data.workunit_of(np.flatnonzero(data.checked))
+    failed = data.workunit_of(np.flatnonzero((data.checked < 0) & data.accepted))
     carried = seen.filter(pl.col("held") > 1, pl.col("lost") == 0)["workunit"].to_numpy()
     if tried := int(np.isin(carried, checked).sum()):
         what = "spot checks of their accepted results that found them wrong"

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from votesift.detect.data.arrays import Flags, Floats, Ints
-from votesift.detect.data.factor_graph import Evidence
+from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.data.traits import TRAITS, Setups
 from votesift.detect.inference.em import Fit
 
@@ -26,28 +26,28 @@ class Trait:
     carried: Flags  # by vote
 
 
-def find_trait(setups: Setups, evidence: Evidence, fit: Fit, ring: int) -> Trait | None:
+def find_trait(setups: Setups, graph: FactorGraph, fit: Fit, ring: int) -> Trait | None:
     """The trait that best tells some of the ring's members from other hosts, beyond chance."""
     if not setups.differ:
         return None
-    polled, table = evidence.polled, setups.table
-    votes = np.flatnonzero((fit.verdicts.faked_by == ring) & (fit.verdicts.faked > 0.5))
-    setup = setups.of(polled.polls.host[votes], setups.build[polled.row[votes]])
-    fakes = np.bincount(setup, fit.verdicts.faked[votes], len(table)).astype(np.float64)
+    layout, table = graph.layout, setups.table
+    votes = np.flatnonzero((fit.posteriors.faked_by == ring) & (fit.posteriors.faked > 0.5))
+    setup = setups.of(layout.factors.host[votes], setups.build[layout.row[votes]])
+    fakes = np.bincount(setup, fit.posteriors.faked[votes], len(table)).astype(np.float64)
     belief, prior = fit.membership[:, ring].clip(1e-9, 1 - 1e-9), fit.model.rings.prior[ring]
     odds = belief / (1 - belief) * (1 - prior) / prior
     for _, description, reach, carriers in sorted(
         _candidates(table, odds, fakes), key=lambda candidate: -candidate[0]
     ):
-        if not _agree_across(polled.poll[votes], carriers[setup]):
-            carried = carriers[setups.of(evidence.ballots.host, setups.build)]
+        if not _agree_across(layout.factor[votes], carriers[setup]):
+            carried = carriers[setups.of(graph.data.host, setups.build)]
             return Trait(description, reach, carried)
     return None
 
 
-def _agree_across(poll: Ints, carries: Flags) -> bool:
+def _agree_across(factor: Ints, carries: Flags) -> bool:
     """Whether hosts with and without a trait fake together, as no fault of it would make them."""
-    voters, carriers = np.bincount(poll), np.bincount(poll, carries)
+    voters, carriers = np.bincount(factor), np.bincount(factor, carries)
     pairs, mixed = np.sum(voters * (voters - 1)) / 2, carriers @ (voters - carriers)
     as_one_ring = 2 * carries.mean() * (1 - carries.mean()) * pairs
     return bool(mixed > max(0.6 * as_one_ring, _STRAYS * pairs, 3))

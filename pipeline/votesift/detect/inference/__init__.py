@@ -1,1 +1,1 @@
-"""Fitting the likelihood, and reading posteriors off a fit."""
+"""Fitting the likelihood, and latent state posteriors off a fit."""

@@ -5,17 +5,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from votesift.detect.data.arrays import Flags, Floats, Ints
-from votesift.detect.data.factor_graph import Evidence
+from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.inference import m_step
 from votesift.detect.inference.witnessed import seen_faking
 from votesift.detect.model.host import weigh_hosts
-from votesift.detect.model.parameters import COMPUTES, Model, typical_slip
-from votesift.detect.model.unanimous import Echo, weigh_calm
-from votesift.detect.model.workunit import LOG_LIKELIHOOD, Tally, Verdicts, add_tallies, weigh_polls
+from votesift.detect.model.parameters import COMPUTES, Model, typical_error
+from votesift.detect.model.unanimous import SentMessages, weigh_unanimous
+from votesift.detect.model.workunit import (
+    LOG_LIKELIHOOD,
+    ExpectedCounts,
+    Posteriors,
+    add_counts,
+    weigh_workunits,
+)
 
 _DAMPING = 0.25
 _MOST_SWEEPS, _PATIENCE = 40, 5
-_MANY_VOTES = 60_000  # in polls; with more, what is left to gain changes no verdict
+_MANY_VOTES = 60_000  # in factors; with more, what is left to gain changes no verdict
 
 
 @dataclass(frozen=True)
@@ -23,16 +29,16 @@ class Start:
     """Where a fit begins."""
 
     model: Model
-    cavity: Floats  # by vote of the polls
+    cavity: Floats  # by vote of the factors
     membership: Floats  # host x ring
 
 
 @dataclass(frozen=True)
 class Fit(Start):
-    nature: Floats  # host x nature: its chance, if the host is in no ring
-    verdicts: Verdicts
-    tally: Tally
-    score: float  # the Bethe estimate of the log likelihood
+    profile: Floats  # host x profile: its chance, if the host is in no ring
+    posteriors: Posteriors
+    expected: ExpectedCounts
+    log_likelihood: float  # the Bethe estimate of the log likelihood
     settled: bool
 
     @property
@@ -43,61 +49,63 @@ class Fit(Start):
         return np.flatnonzero(self.membership[:, ring] > 0.5)
 
 
-def explained_polls(evidence: Evidence, fit: Fit) -> Flags:
-    """By poll: whether a ring of the fit probably attacked it. It then says nothing of others."""
-    explained = np.zeros(len(evidence.polled.workunit), np.bool_)
-    explained[evidence.polled.poll[fit.verdicts.faked > 0.5]] = not evidence.ballots.answers.few
+def explained_factors(graph: FactorGraph, fit: Fit) -> Flags:
+    """By factor: whether a ring of the fit probably attacked it. It then says nothing of others."""
+    explained = np.zeros(len(graph.layout.workunit), np.bool_)
+    explained[graph.layout.factor[fit.posteriors.faked > 0.5]] = not graph.data.answers.few
     return explained
 
 
 def chance_of_being_faulty(fit: Fit) -> Floats:
     """By host: that it is wrong far more often than the typical host, if it is in no ring."""
-    wrong = 1 - fit.model.world.natures[:, COMPUTES]
-    typical = typical_slip(fit.model.world)
-    chance: Floats = fit.nature @ (wrong > max(0.03, min(4 * typical, typical + 0.2)))
+    wrong = 1 - fit.model.null.profiles[:, COMPUTES]
+    typical = typical_error(fit.model.null)
+    chance: Floats = fit.profile @ (wrong > max(0.03, min(4 * typical, typical + 0.2)))
     return chance
 
 
 def fit_model(
-    evidence: Evidence, start: Start, leaning: Floats | float = 0.0, sweeps: int = _MOST_SWEEPS
+    graph: FactorGraph, start: Start, leaning: Floats | float = 0.0, sweeps: int = _MOST_SWEEPS
 ) -> Fit:
     """Sweep until beliefs and score settle. `leaning` adds to each host's prior log odds."""
     model, cavity, membership = start.model, start.cavity, start.membership
-    ballots, polls = evidence.ballots, evidence.polled.polls
-    room = len(ballots.host) if membership.size else 0
-    echo = Echo(np.full(room, -1, np.int16), np.empty(room, np.float32))
-    natures, scores = len(model.world.natures), []
+    data, factors = graph.data, graph.layout.factors
+    room = len(data.host) if membership.size else 0
+    sent = SentMessages(np.full(room, -1, np.int16), np.empty(room, np.float32))
+    profiles, history = len(model.null.profiles), []
 
     for sweep in range(sweeps):
-        weighed = weigh_polls(polls, model, cavity)
-        ring_odds, calm_tally = weigh_calm(
-            evidence.calm, evidence.calm_counts, model, ballots.answers.usual, membership, echo
+        weighed = weigh_workunits(factors, model, cavity)
+        ring_odds, unanimous_expected = weigh_unanimous(
+            graph.unanimous, graph.unanimous_counts, model, data.answers.usual, membership, sent
         )
-        tally = add_tallies([weighed.tally, calm_tally])
-        rings = m_step.estimate_rings(model.world, model.rings, tally)
-        hosts = weigh_hosts(evidence.spells, model, weighed.verdicts.message, ring_odds + leaning)
-        score = (
-            tally.totals[LOG_LIKELIHOOD]
+        expected = add_counts([weighed.expected, unanimous_expected])
+        rings = m_step.estimate_rings(model.null, model.rings, expected)
+        hosts = weigh_hosts(graph.host_days, model, weighed.posteriors.message, ring_odds + leaning)
+        log_likelihood = (
+            expected.totals[LOG_LIKELIHOOD]
             + hosts.log_likelihood
-            + evidence.spell_count * np.log1p(-model.world.bad_spell_prior.sum())
-            + m_step.calm_log_likelihood(evidence, model.world)
-            + m_step.log_prior(model.world)
+            + graph.host_day_count * np.log1p(-model.null.bad_host_day_prior.sum())
+            + m_step.unanimous_log_likelihood(graph, model.null)
+            + m_step.log_prior(model.null)
         )
-        believed = hosts.likelihood[:, natures:] * model.rings.prior
+        believed = hosts.likelihood[:, profiles:] * model.rings.prior
         moved = np.abs(believed - membership).sum()
         damped = sweep > 0 and membership.size > 0
         cavity, membership = _blend(cavity, hosts.cavity) if damped else hosts.cavity, believed
-        world = m_step.estimate_world(evidence, model.world, tally)
-        seen = seen_faking(evidence, weighed.verdicts, membership.shape[1]).sum(0)
+        null = m_step.estimate_null(graph, model.null, expected)
+        seen = seen_faking(graph, weighed.posteriors, membership.shape[1]).sum(0)
         weighed_with = model
-        model = m_step.estimate_priors(evidence, Model(world, rings), hosts, seen)
-        scores.append(float(score))
-        if settled := _has_settled(evidence, scores, moved < 0.1 + 0.004 * membership.sum()):
+        model = m_step.estimate_priors(graph, Model(null, rings), hosts, seen)
+        history.append(float(log_likelihood))
+        if settled := _has_settled(graph, history, moved < 0.1 + 0.004 * membership.sum()):
             break
 
-    nature = hosts.likelihood[:, :natures] * weighed_with.world.nature_prior.astype(np.float32)
-    nature /= nature.sum(1, keepdims=True)
-    return Fit(model, cavity, membership, nature, weighed.verdicts, tally, scores[-1], settled)
+    profile = hosts.likelihood[:, :profiles] * weighed_with.null.profile_prior.astype(np.float32)
+    profile /= profile.sum(1, keepdims=True)
+    return Fit(
+        model, cavity, membership, profile, weighed.posteriors, expected, history[-1], settled
+    )
 
 
 def _blend(old: Floats, new: Floats) -> Floats:
@@ -108,15 +116,17 @@ def _blend(old: Floats, new: Floats) -> Floats:
     return old
 
 
-def score_tolerance(evidence: Evidence) -> float:
+def tolerance_of(graph: FactorGraph) -> float:
     """What a sweep may still add to the score of a fit that counts as settled."""
-    votes = len(evidence.polled.row)
+    votes = len(graph.layout.row)
     return 0.1 + 1e-4 * votes * min(max(votes / _MANY_VOTES, 1), 10)
 
 
-def _has_settled(evidence: Evidence, scores: list[float], beliefs_rest: bool) -> bool:
+def _has_settled(graph: FactorGraph, history: list[float], beliefs_rest: bool) -> bool:
     """Beliefs that swing to and fro never rest, so a score that has stopped rising will do."""
-    tolerance = score_tolerance(evidence)
-    if beliefs_rest and len(scores) > 1 and abs(scores[-1] - scores[-2]) < tolerance:
+    tolerance = tolerance_of(graph)
+    if beliefs_rest and len(history) > 1 and abs(history[-1] - history[-2]) < tolerance:
         return True
-    return len(scores) > _PATIENCE and max(scores[-_PATIENCE:]) < scores[-_PATIENCE - 1] + tolerance
+    return (
+        len(history) > _PATIENCE and max(history[-_PATIENCE:]) < history[-_PATIENCE - 1] + tolerance
+    )

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from votesift.detect.data.arrays import Floats, Ints
-from votesift.detect.data.factor_graph import Evidence
+from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.inference.em import Fit, fit_model
 
 _STRANGERS = (0.25, 1.0, 4.0, 16.0, 64.0)  # how many of them dilute the evidence of a host's kin
@@ -12,7 +12,7 @@ _LEAST_GAIN = 4.0  # log likelihood by which kinship must improve the guess at w
 _MOST_PRIOR = 0.5  # kinship alone never accuses
 
 
-def pool_by_owner(evidence: Evidence, fit: Fit, hosts: pl.DataFrame) -> Fit:
+def pool_by_owner(graph: FactorGraph, fit: Fit, hosts: pl.DataFrame) -> Fit:
     owners = [
         hosts[column].rank("dense").fill_null(0).to_numpy().astype(np.int64)
         for column in ("user", "team")
@@ -23,7 +23,7 @@ def pool_by_owner(evidence: Evidence, fit: Fit, hosts: pl.DataFrame) -> Fit:
         for owner in owners:
             lean = _leaning(owner, fit.membership[:, ring], fit.model.rings.prior[ring])
             leaning[:, ring] = np.maximum(leaning[:, ring], lean)
-    return fit_model(evidence, fit, leaning=leaning) if leaning.any() else fit
+    return fit_model(graph, fit, leaning=leaning) if leaning.any() else fit
 
 
 def _leaning(owner: Ints, belief: Floats, prior: float) -> Floats:

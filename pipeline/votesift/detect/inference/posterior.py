@@ -6,22 +6,22 @@ import numpy as np
 import polars as pl
 
 from votesift.detect.data.arrays import Flags
-from votesift.detect.data.factor_graph import Evidence
-from votesift.detect.data.layout import MINOR, UNSEEN, Polled, lay_out
+from votesift.detect.data.factor_graph import FactorGraph
+from votesift.detect.data.layout import MINOR, UNSEEN, Layout, lay_out
 from votesift.detect.inference.em import Fit
-from votesift.detect.inference.m_step import UNEQUAL_SLIPS
-from votesift.detect.model.parameters import BLIND, COMPUTES, Model
+from votesift.detect.inference.m_step import UNEQUAL_ERRORS
+from votesift.detect.model.parameters import COMPUTES, CONSTANT, Model
 from votesift.detect.model.workunit import (
-    EQUAL_SLIP_PAIRS,
+    EQUAL_ERROR_PAIRS,
+    ERROR_PAIRS,
     LOG_LIKELIHOOD,
-    SLIP_PAIRS,
-    Verdicts,
-    weigh_polls,
+    Posteriors,
+    weigh_workunits,
 )
 
 WEIGHED_VOTES = pl.Schema(
     {
-        "row": pl.Int64,  # in the ballots
+        "row": pl.Int64,  # in the votes
         "workunit": pl.Int64,
         "host": pl.UInt32,
         "p_correct": pl.Float64,
@@ -36,50 +36,52 @@ _CLEARLY = 5.0  # in log likelihood
 _WORTH_WEIGHING = 0.01  # chance that every voter of a unanimous workunit is unsound
 
 
-def without_chance_coincidences(evidence: Evidence, fit: Fit) -> Fit:
-    """Take slips not to coincide, unless that explains the log clearly worse.
+def without_chance_coincidences(graph: FactorGraph, fit: Fit) -> Fit:
+    """Take errors not to coincide, unless that explains the log clearly worse.
 
     Else two faulty hosts that were both right would be the only proof that they were both wrong.
     """
-    world, totals = fit.model.world, fit.tally.totals
-    rarely = _NO_COINCIDENCE / (totals[SLIP_PAIRS] + UNEQUAL_SLIPS)
-    if totals[EQUAL_SLIP_PAIRS] > _MANY_COINCIDENCES or world.coincidence < _IMMATERIAL:
+    null, totals = fit.model.null, fit.expected.totals
+    rarely = _NO_COINCIDENCE / (totals[ERROR_PAIRS] + UNEQUAL_ERRORS)
+    if totals[EQUAL_ERROR_PAIRS] > _MANY_COINCIDENCES or null.coincidence < _IMMATERIAL:
         return fit
-    model = Model(world._replace(coincidence=rarely), fit.model.rings)
+    model = Model(null._replace(coincidence=rarely), fit.model.rings)
     fitted, without = (
-        weigh_polls(evidence.polled.polls, it, fit.cavity) for it in (fit.model, model)
+        weigh_workunits(graph.layout.factors, it, fit.cavity) for it in (fit.model, model)
     )
-    if fitted.tally.totals[LOG_LIKELIHOOD] - without.tally.totals[LOG_LIKELIHOOD] > _CLEARLY:
+    if fitted.expected.totals[LOG_LIKELIHOOD] - without.expected.totals[LOG_LIKELIHOOD] > _CLEARLY:
         return fit
-    return replace(fit, model=model, verdicts=without.verdicts)
+    return replace(fit, model=model, posteriors=without.posteriors)
 
 
-def weigh_votes(evidence: Evidence, fit: Fit, wanted: Flags) -> pl.DataFrame:
+def weigh_votes(graph: FactorGraph, fit: Fit, wanted: Flags) -> pl.DataFrame:
     """The votes of the `wanted` workunits, but for those that are beyond doubt."""
-    ballots = evidence.ballots
-    nature = (fit.nature @ fit.model.world.natures).astype(np.float32)
-    unsound = np.maximum(fit.membership.sum(1), 1 - nature[:, COMPUTES])
-    doubtful = ~ballots.unanimous | (ballots.product_by_workunit(unsound) > _WORTH_WEIGHING)
-    doubtful[evidence.polled.workunit] = False
-    rest = lay_out(ballots, np.flatnonzero(doubtful & wanted))
-    nature[:, BLIND] *= ballots.answers.favourite >= 0
-    belief = np.hstack([nature, fit.membership * (1 - 1e-6)], dtype=np.float32)
-    verdicts = weigh_polls(rest.polls, fit.model, belief[rest.polls.host]).verdicts
-    votes = pl.concat([_as_table(evidence.polled, fit.verdicts), _as_table(rest, verdicts)])
+    data = graph.data
+    profile = (fit.profile @ fit.model.null.profiles).astype(np.float32)
+    unsound = np.maximum(fit.membership.sum(1), 1 - profile[:, COMPUTES])
+    doubtful = ~data.unanimous | (data.product_by_workunit(unsound) > _WORTH_WEIGHING)
+    doubtful[graph.layout.workunit] = False
+    rest = lay_out(data, np.flatnonzero(doubtful & wanted))
+    profile[:, CONSTANT] *= data.answers.favourite >= 0
+    belief = np.hstack([profile, fit.membership * (1 - 1e-6)], dtype=np.float32)
+    posteriors = weigh_workunits(rest.factors, fit.model, belief[rest.factors.host]).posteriors
+    votes = pl.concat([_as_table(graph.layout, fit.posteriors), _as_table(rest, posteriors)])
     votes = votes.filter(wanted[votes["workunit"].to_numpy()])
-    return votes.with_columns(accepted=ballots.accepted[votes["row"].to_numpy()])
+    return votes.with_columns(accepted=data.accepted[votes["row"].to_numpy()])
 
 
-def _as_table(polled: Polled, verdicts: Verdicts) -> pl.DataFrame:
-    slot = polled.polls.slot
-    p_correct = verdicts.correct[polled.poll, slot.clip(max=UNSEEN)] * (slot != MINOR)
+def _as_table(layout: Layout, posteriors: Posteriors) -> pl.DataFrame:
+    result_class = layout.factors.result_class
+    p_correct = posteriors.correct[layout.factor, result_class.clip(max=UNSEEN)] * (
+        result_class != MINOR
+    )
     return pl.DataFrame(
         {
-            "row": polled.row,
-            "workunit": polled.workunit[polled.poll],
-            "host": polled.polls.host,
+            "row": layout.row,
+            "workunit": layout.workunit[layout.factor],
+            "host": layout.factors.host,
             "p_correct": p_correct.clip(0, 1).astype(np.float64),
-            "p_faked": verdicts.faked.astype(np.float64),
-            "ring": verdicts.faked_by,
+            "p_faked": posteriors.faked.astype(np.float64),
+            "ring": posteriors.faked_by,
         }
     )

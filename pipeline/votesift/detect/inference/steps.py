@@ -8,7 +8,7 @@ _STEP_COST = 7.0  # in log likelihood; noise reaches this about once in a hundre
 
 
 def fit_steps(successes: Floats, trials: Floats) -> Floats:
-    """The rate in each era, by optimal partitioning of binomial counts."""
+    """The rate in each time bin, by optimal partitioning of binomial counts."""
     hits, tries = (np.concatenate([[0], np.cumsum(counts)]) for counts in (successes, trials))
     tried = (tries[None] - tries[:, None]).clip(1e-9)
     rate = ((hits[None] - hits[:, None]) / tried).clip(1e-9, 1 - 1e-9)
@@ -16,9 +16,9 @@ def fit_steps(successes: Floats, trials: Floats) -> Floats:
 
     best, begins = np.zeros(len(hits)), np.zeros(len(hits), np.int64)
     for end in range(1, len(hits)):
-        scores = best[:end] + fit[:end, end]
-        begins[end] = scores.argmax()
-        best[end] = scores[begins[end]]
+        gains = best[:end] + fit[:end, end]
+        begins[end] = gains.argmax()
+        best[end] = gains[begins[end]]
 
     rates, end = np.empty(len(successes)), len(successes)
     while end:

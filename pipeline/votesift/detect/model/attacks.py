@@ -1,6 +1,6 @@
-"""One ring's part in one poll: every reading again, with the ring's members acting together.
+"""One ring's part in one factor: every latent state again, with the ring's members acting together.
 
-For each reading the ring either stays idle or attacks with one of the results. Given that, votes
+For each latent state the ring either stays idle or attacks with one of the results. Given that, votes
 are independent again but for the head count, on which the chance of an attack depends.
 """
 
@@ -9,29 +9,29 @@ from typing import NamedTuple
 import numpy as np
 
 from votesift.detect.data.arrays import Floats, compiled
-from votesift.detect.data.layout import MOST_VOTERS, UNSEEN, Polls
+from votesift.detect.data.layout import MOST_VOTERS, UNSEEN, Factors
 from votesift.detect.model.headcount import NEGLIGIBLE, Headcount, count_heads, situation
-from votesift.detect.model.latent_states import MOST_READINGS, RING_COLUMNS, Readings, Tables
-from votesift.detect.model.parameters import ALONE, BLIND, COMPUTES, SITUATIONS, SLIPS, Rings
+from votesift.detect.model.latent_states import MOST_STATES, RING_COLUMNS, LatentStates, Tables
+from votesift.detect.model.parameters import ALONE, COMPUTES, CONSTANT, ERRS, SITUATIONS, Rings
 
 # The columns of a ring's conduct: expected counts, from which its parameters are estimated.
 CHANCES = 0  # by situation
 ATTACKS = CHANCES + SITUATIONS  # by situation
-SHEET = ATTACKS + SITUATIONS  # by share
-JOINED, HELD_BACK, SPOILED, IDLE_VOTES, IDLE_SLIPS, AGREEMENTS, EVIDENCE, CONDUCT = range(
-    SHEET + 3, SHEET + 11
+SHARED_ANSWER = ATTACKS + SITUATIONS  # by share
+JOINED, HELD_BACK, SPOILED, IDLE_VOTES, IDLE_ERRORS, AGREEMENTS, EVIDENCE, RING_COUNTS = range(
+    SHARED_ANSWER + 3, SHARED_ANSWER + 11
 )
 
 _IDLE = -1
-_STRAY = 1e-5  # chance that an outsider's slip lands on a ring's rare result
+_STRAY = 1e-5  # chance that an outsider's error lands on a ring's rare result
 _IMMATERIAL = 1e-5  # a term below this share of the likelihood changes no message that matters
 
 
 class Sums(NamedTuple):
-    """A poll's likelihood, split by reading, and what it would be if one voter were different."""
+    """A factor's likelihood, split by latent state, and what it would be if one voter were different."""
 
-    weight: Floats  # by reading
-    reply: Floats  # voter x share: if it were an outsider who surely computes, slips or is blind
+    weight: Floats  # by latent state
+    message: Floats  # voter x share: if it were an outsider who surely computes, errors or is blind
     as_member: Floats  # by voter
 
 
@@ -39,16 +39,16 @@ class Cast(NamedTuple):
     """Room to work on one ring."""
 
     chance: Floats  # by voter: of being a member
-    outsider: Floats  # voter x share: its nature, times the chance of not being a member
+    outsider: Floats  # voter x share: its profile, times the chance of not being a member
     attack: Floats  # by number of members
-    slip: Floats  # by voter, as are the rest
+    error: Floats  # by voter, as are the rest
     computed: Floats
     member: Floats
     either: Floats
 
 
 def make_sums() -> Sums:
-    return Sums(np.zeros(MOST_READINGS), np.zeros((MOST_VOTERS, 3)), np.zeros(MOST_VOTERS))
+    return Sums(np.zeros(MOST_STATES), np.zeros((MOST_VOTERS, 3)), np.zeros(MOST_VOTERS))
 
 
 def make_cast() -> Cast:
@@ -58,125 +58,139 @@ def make_cast() -> Cast:
 
 @compiled
 def weigh_ring(
-    polls: Polls,
-    poll: int,
+    factors: Factors,
+    factor: int,
     ring: int,
     rings: Rings,
     tables: Tables,
     cavity: Floats,
-    readings: Readings,
+    states: LatentStates,
     count: int,
     cast: Cast,
     heads: Headcount,
     sums: Sums,
-    conduct: Floats,
+    ring_counts: Floats,
     faked: Floats,
 ) -> float:
-    """Fill `sums`, the ring's `conduct` and who `faked`, unnormalised; return the likelihood."""
-    begin, era, slots = polls.start[poll], polls.era[poll], polls.slots[poll]
-    voters = polls.start[poll + 1] - begin
-    planned = polls.planned[poll]
+    """Fill `sums`, the ring's `ring_counts` and who `faked`, unnormalised; return the likelihood."""
+    begin, time_bin, classes = (
+        factors.start[factor],
+        factors.time_bin[factor],
+        factors.classes[factor],
+    )
+    voters = factors.start[factor + 1] - begin
+    planned = factors.planned[factor]
     for voter in range(voters):
         chance = np.float64(cavity[begin + voter, RING_COLUMNS + ring])
         cast.chance[voter] = chance if chance > NEGLIGIBLE else 0.0
-        favoured = polls.label[begin + voter] == rings.favourite[ring]
+        favoured = factors.label[begin + voter] == rings.favourite[ring]
         for share in range(3):
-            lone = tables.lone[ring, era, share] * (share != BLIND or favoured)
-            left = readings.nature[voter, share] - cast.chance[voter] * lone
-            cast.outsider[voter, share] = max(left, 1e-15 * (share != BLIND))
-            sums.reply[voter, share] = 0.0
+            lone = tables.lone[ring, time_bin, share] * (share != CONSTANT or favoured)
+            left = states.profile[voter, share] - cast.chance[voter] * lone
+            cast.outsider[voter, share] = max(left, 1e-15 * (share != CONSTANT))
+            sums.message[voter, share] = 0.0
         sums.as_member[voter] = faked[voter] = 0.0
         attack = planned * rings.attack[ring, situation(voter + 1, voters)]
         attack += (1 - planned) * rings.attack[ring, ALONE]
-        cast.attack[voter + 1] = attack * rings.activity[ring, era]
-    conduct[:] = 0.0
+        cast.attack[voter + 1] = attack * rings.activity[ring, time_bin]
+    ring_counts[:] = 0.0
 
     total = 0.0
-    for reading in range(count):
-        sums.weight[reading] = 0.0
-        for place in range(_IDLE, slots + 1):
-            fake = UNSEEN if place == slots else place
+    for state in range(count):
+        sums.weight[state] = 0.0
+        for place in range(_IDLE, classes + 1):
+            fake = UNSEEN if place == classes else place
             weight = _weigh_move(
-                polls, poll, ring, rings, tables, readings, reading, fake, total,
-                cast, heads, sums, conduct, faked,
+                factors, factor, ring, rings, tables, states, state, fake, total,
+                cast, heads, sums, ring_counts, faked,
             )  # fmt: skip
-            sums.weight[reading] += weight
+            sums.weight[state] += weight
             total += weight
     return total
 
 
 @compiled
-def _sheet_chances(
-    polls: Polls, poll: int, ring: int, rings: Rings, readings: Readings, correct: int, fake: int
+def _shared_answer_chances(
+    factors: Factors,
+    factor: int,
+    ring: int,
+    rings: Rings,
+    states: LatentStates,
+    correct: int,
+    fake: int,
 ) -> tuple[float, float, float]:
-    """The chance that the sheet holds this result: because it is right, by a slip, and blindly."""
-    rare = readings.slip_to.shape[1] - 1
+    """The chance that the sheet holds this result: because it is right, by an error, and blindly."""
+    rare = states.error_to.shape[1] - 1
     if fake != UNSEEN:
-        label = readings.slot_label[fake]
-        slip = 0.0 if fake == correct else readings.slip_to[correct, label]
-        blind = label == rings.favourite[ring]
+        label = states.class_label[fake]
+        error = 0.0 if fake == correct else states.error_to[correct, label]
+        constant = label == rings.favourite[ring]
     else:
-        slip, blind = 1.0, True
-        for slot in range(polls.slots[poll]):
-            label = readings.slot_label[slot]
+        error, constant = 1.0, True
+        for result_class in range(factors.classes[factor]):
+            label = states.class_label[result_class]
             if label != rare:
-                slip -= readings.slip_to[correct, label]
-                blind &= label != rings.favourite[ring]
+                error -= states.error_to[correct, label]
+                constant &= label != rings.favourite[ring]
     return (
-        rings.sheet[ring, COMPUTES] * (fake == correct),
-        rings.sheet[ring, SLIPS] * max(slip, 0.0),
-        rings.sheet[ring, BLIND] * blind,
+        rings.shared_answer[ring, COMPUTES] * (fake == correct),
+        rings.shared_answer[ring, ERRS] * max(error, 0.0),
+        rings.shared_answer[ring, CONSTANT] * constant,
     )
 
 
 @compiled
 def _weigh_move(
-    polls: Polls,
-    poll: int,
+    factors: Factors,
+    factor: int,
     ring: int,
     rings: Rings,
     tables: Tables,
-    readings: Readings,
-    reading: int,
+    states: LatentStates,
+    state: int,
     fake: int,
     so_far: float,
     cast: Cast,
     heads: Headcount,
     sums: Sums,
-    conduct: Floats,
+    ring_counts: Floats,
     faked: Floats,
 ) -> float:
-    """Add one reading with one move of the ring: idle, or an attack with the result `fake`."""
-    begin = polls.start[poll]
-    voters = polls.start[poll + 1] - begin
-    correct, tripped = readings.correct[reading], readings.tripped[reading]
-    weight, join, own_slip = readings.prior[reading], 0.0, rings.slip[ring]
-    right, slipped, blind, exclusive = 0.0, 0.0, 0.0, False
+    """Add one latent state with one move of the ring: idle, or an attack with the result `fake`."""
+    begin = factors.start[factor]
+    voters = factors.start[factor + 1] - begin
+    correct, tripped = states.correct[state], states.tripped[state]
+    weight, join, own_error = states.prior[state], 0.0, rings.error[ring]
+    right, erred, constant, exclusive = 0.0, 0.0, 0.0, False
     if fake != _IDLE:
-        right, slipped, blind = _sheet_chances(polls, poll, ring, rings, readings, correct, fake)
-        weight *= right + slipped + blind
+        right, erred, constant = _shared_answer_chances(
+            factors, factor, ring, rings, states, correct, fake
+        )
+        weight *= right + erred + constant
         if weight == 0:
             return 0.0
-        join, own_slip = rings.join[ring], rings.spoil[ring]
-        rare = readings.slip_to.shape[1] - 1
-        exclusive = fake != UNSEEN and fake != correct and readings.slot_label[fake] == rare
+        join, own_error = rings.join[ring], rings.spoil[ring]
+        rare = states.error_to.shape[1] - 1
+        exclusive = fake != UNSEEN and fake != correct and states.class_label[fake] == rare
         if exclusive:
-            slips = readings.rare_slips[correct]
-            weight *= tables.normaliser[slips - readings.slot_size[fake]] / tables.normaliser[slips]
+            errors = states.rare_errors[correct]
+            weight *= (
+                tables.normaliser[errors - states.class_size[fake]] / tables.normaliser[errors]
+            )
 
     least = 1.0
     for voter in range(voters):
-        on_sheet = polls.slot[begin + voter] == fake
-        slip = _STRAY if exclusive and on_sheet else readings.slip[correct, voter]
-        computed = readings.hit[reading, voter] + tripped * slip
-        member = join * on_sheet + (1 - join) * ((1 - own_slip) * computed + own_slip * slip)
+        gave_shared = factors.result_class[begin + voter] == fake
+        error = _STRAY if exclusive and gave_shared else states.error[correct, voter]
+        computed = states.hit[state, voter] + tripped * error
+        member = join * gave_shared + (1 - join) * ((1 - own_error) * computed + own_error * error)
         either = (
             cast.outsider[voter, COMPUTES] * computed
-            + cast.outsider[voter, SLIPS] * slip
-            + cast.outsider[voter, BLIND]
+            + cast.outsider[voter, ERRS] * error
+            + cast.outsider[voter, CONSTANT]
             + cast.chance[voter] * member
         )
-        cast.slip[voter], cast.computed[voter] = slip, computed
+        cast.error[voter], cast.computed[voter] = error, computed
         cast.member[voter], cast.either[voter] = member, either
         weight *= either
         least = min(least, either)
@@ -192,39 +206,41 @@ def _weigh_move(
     for voter in range(voters):
         others = weight / cast.either[voter]
         outside, inside = others * heads.if_outsider[voter], others * heads.if_member[voter]
-        sums.reply[voter, COMPUTES] += outside * cast.computed[voter]
-        sums.reply[voter, SLIPS] += outside * cast.slip[voter]
-        sums.reply[voter, BLIND] += outside
+        sums.message[voter, COMPUTES] += outside * cast.computed[voter]
+        sums.message[voter, ERRS] += outside * cast.error[voter]
+        sums.message[voter, CONSTANT] += outside
         sums.as_member[voter] += inside * cast.member[voter]
         inside *= cast.chance[voter]
-        own_slips = inside * (1 - join) * own_slip * cast.slip[voter]
+        own_errors = inside * (1 - join) * own_error * cast.error[voter]
         if fake == _IDLE:
-            conduct[IDLE_VOTES] += inside * cast.member[voter]
-            conduct[IDLE_SLIPS] += own_slips
+            ring_counts[IDLE_VOTES] += inside * cast.member[voter]
+            ring_counts[IDLE_ERRORS] += own_errors
         else:
-            joined = inside * join * (polls.slot[begin + voter] == fake)
-            conduct[JOINED] += joined
-            conduct[HELD_BACK] += inside * cast.member[voter] - joined
-            conduct[SPOILED] += own_slips
+            joined = inside * join * (factors.result_class[begin + voter] == fake)
+            ring_counts[JOINED] += joined
+            ring_counts[HELD_BACK] += inside * cast.member[voter] - joined
+            ring_counts[SPOILED] += own_errors
             faked[voter] += joined * (fake != correct)
 
-    planned = polls.planned[poll]
+    planned = factors.planned[factor]
     for members in range(1, row + 1):
         held, attack = situation(members, voters), cast.attack[members]
         mass = weight * heads.spread[row, members] * (1 - attack if fake == _IDLE else attack)
-        as_planned = planned * rings.attack[ring, held] * rings.activity[ring, polls.era[poll]]
+        as_planned = (
+            planned * rings.attack[ring, held] * rings.activity[ring, factors.time_bin[factor]]
+        )
         # The move was made either at this size, or before a dispute added replicas.
         part = (planned - as_planned) / (1 - attack) if fake == _IDLE else as_planned / attack
-        conduct[CHANCES + held] += mass * part
-        conduct[CHANCES + ALONE] += mass * (1 - part)
+        ring_counts[CHANCES + held] += mass * part
+        ring_counts[CHANCES + ALONE] += mass * (1 - part)
         if fake != _IDLE:
-            conduct[ATTACKS + held] += mass * part
-            conduct[ATTACKS + ALONE] += mass * (1 - part)
-            conduct[AGREEMENTS] += mass * (exclusive and readings.slot_size[fake] > 1)
+            ring_counts[ATTACKS + held] += mass * part
+            ring_counts[ATTACKS + ALONE] += mass * (1 - part)
+            ring_counts[AGREEMENTS] += mass * (exclusive and states.class_size[fake] > 1)
     weight *= heads.value[0]
     if fake != _IDLE:
-        portion = weight / (right + slipped + blind)
-        conduct[SHEET + COMPUTES] += portion * right
-        conduct[SHEET + SLIPS] += portion * slipped
-        conduct[SHEET + BLIND] += portion * blind
+        portion = weight / (right + erred + constant)
+        ring_counts[SHARED_ANSWER + COMPUTES] += portion * right
+        ring_counts[SHARED_ANSWER + ERRS] += portion * erred
+        ring_counts[SHARED_ANSWER + CONSTANT] += portion * constant
     return float(weight)

@@ -1,7 +1,7 @@
 """The hosts' half of a sweep: what each host probably is, given what its workunits say.
 
-A host's votes are grouped in spells, one for each day. In a bad spell it mostly slips, whatever its
-nature, so that twenty losses on one bad day count as little more than one.
+A host's votes are grouped in host-days, one for each day. In a bad host-day it mostly errs, whatever its
+profile, so that twenty losses on one bad day count as little more than one.
 """
 
 from dataclasses import dataclass
@@ -10,96 +10,100 @@ from typing import NamedTuple
 import numpy as np
 
 from votesift.detect.data.arrays import Floats, compiled, in_pieces
-from votesift.detect.data.factor_graph import MOST_CALM, Spells
+from votesift.detect.data.factor_graph import MOST_UNANIMOUS, HostDays
 from votesift.detect.model.latent_states import RING_COLUMNS
-from votesift.detect.model.parameters import BAD_SPELLS, BLIND, COMPUTES, Model, typical_slip
+from votesift.detect.model.parameters import BAD_HOST_DAYS, COMPUTES, CONSTANT, Model, typical_error
 
-_TRUSTED_SLIP = 0.04  # a trusted host is in no ring, and slips at most this often or as most do
+_TRUSTED_ERROR = 0.04  # a trusted host is in no ring, and errors at most this often or as most do
 _RULED_OUT = -1000.0
 
 
 @dataclass(frozen=True)
 class HostBeliefs:
-    likelihood: Floats  # host x (natures, then rings), scaled so that its prior mean is one
-    cavity: Floats  # by vote of the polls: the host as that poll should see it
-    bad_spells: Floats  # how many there are of each kind
+    likelihood: Floats  # host x (profiles, then rings), scaled so that its prior mean is one
+    cavity: Floats  # by vote of the factors: the host as that factor should see it
+    bad_host_days: Floats  # how many there are of each kind
     log_likelihood: float
 
 
-class _States(NamedTuple):
-    """One row for each nature, then each ring, then each kind of bad spell."""
+class _HostStates(NamedTuple):
+    """One row for each profile, then each ring, then each kind of bad host-day."""
 
     shares: Floats  # share x state; zero for rings
-    log_calm: Floats  # 2 x state: the log likelihood of a calm vote
-    calm: Floats  # 2 x count x state
+    log_unanimous: Floats  # 2 x state: the log likelihood of a unanimous vote
+    unanimous: Floats  # 2 x count x state
     prior: Floats
     if_trusted: Floats  # log odds to add for a trusted host
-    natures: int
-    lasting: int  # natures and rings
-    good: float  # the chance that a spell is not bad
+    profiles: int
+    lasting: int  # profiles and rings
+    good: float  # the chance that a host-day is not bad
 
 
-def weigh_hosts(spells: Spells, model: Model, message: Floats, ring_odds: Floats) -> HostBeliefs:
-    """`ring_odds` is each host's log evidence for each ring from outside the polls."""
+def weigh_hosts(
+    host_days: HostDays, model: Model, message: Floats, ring_odds: Floats
+) -> HostBeliefs:
+    """`ring_odds` is each host's log evidence for each ring from outside the factors."""
     states = _make_states(model)
-    likelihood = np.empty((len(spells.other_calm), states.lasting), np.float32)
+    likelihood = np.empty((len(host_days.other_unanimous), states.lasting), np.float32)
     cavity = np.empty_like(message)
-    longest = int(np.diff(spells.host_start).max())
+    longest = int(np.diff(host_days.host_start).max())
 
     def work(first: int, last: int) -> Floats:
         width = len(states.prior)
         totals = np.zeros(width + 1)
         _weigh(
-            spells, first, last, states, message, ring_odds,
+            host_days, first, last, states, message, ring_odds,
             np.empty((longest, width)), np.empty((4, width)), likelihood, cavity, totals,
         )  # fmt: skip
         return totals
 
-    totals = np.sum(in_pieces(spells.start[spells.host_start], work), axis=0)
+    totals = np.sum(in_pieces(host_days.start[host_days.host_start], work), axis=0)
     return HostBeliefs(likelihood, cavity, totals[states.lasting : -1], float(totals[-1]))
 
 
-def _make_states(model: Model) -> _States:
-    world, rings = model.world, model.rings
-    shares = np.concatenate([world.natures, np.zeros((len(rings.prior), 3)), BAD_SPELLS]).T.copy()
-    lasting = len(world.natures) + len(rings.prior)
-    calm = np.stack([shares[COMPUTES], shares[COMPUTES] + shares[BLIND]])
-    calm[:, len(world.natures) : lasting] = 1 - rings.slip
-    sound = 1 - max(_TRUSTED_SLIP, typical_slip(world)) - 1e-6
-    return _States(
+def _make_states(model: Model) -> _HostStates:
+    null, rings = model.null, model.rings
+    shares = np.concatenate(
+        [null.profiles, np.zeros((len(rings.prior), 3)), BAD_HOST_DAYS]
+    ).T.copy()
+    lasting = len(null.profiles) + len(rings.prior)
+    unanimous = np.stack([shares[COMPUTES], shares[COMPUTES] + shares[CONSTANT]])
+    unanimous[:, len(null.profiles) : lasting] = 1 - rings.error
+    sound = 1 - max(_TRUSTED_ERROR, typical_error(null)) - 1e-6
+    return _HostStates(
         shares=shares,
-        log_calm=np.log(calm),
-        calm=(calm[:, None] ** np.arange(MOST_CALM + 1)[:, None]).clip(1e-60),
-        prior=np.concatenate([world.nature_prior, rings.prior, world.bad_spell_prior]),
+        log_unanimous=np.log(unanimous),
+        unanimous=(unanimous[:, None] ** np.arange(MOST_UNANIMOUS + 1)[:, None]).clip(1e-60),
+        prior=np.concatenate([null.profile_prior, rings.prior, null.bad_host_day_prior]),
         if_trusted=np.where(shares[COMPUTES] < sound, _RULED_OUT, 0.0),
-        natures=len(world.natures),
+        profiles=len(null.profiles),
         lasting=lasting,
-        good=float(1 - world.bad_spell_prior.sum()),
+        good=float(1 - null.bad_host_day_prior.sum()),
     )
 
 
 @compiled
-def _expand(states: _States, message: Floats, vote: int, out: Floats) -> None:
+def _expand(states: _HostStates, message: Floats, vote: int, out: Floats) -> None:
     """A vote's likelihood in each state."""
-    computes, slips, blind = message[vote, 0], message[vote, 1], message[vote, 2]
+    computes, errors, constant = message[vote, 0], message[vote, 1], message[vote, 2]
     shares = states.shares
     for state in range(len(out)):
         out[state] = (
-            shares[0, state] * computes + shares[1, state] * slips + shares[2, state] * blind
+            shares[0, state] * computes + shares[1, state] * errors + shares[2, state] * constant
         )
-    for state in range(states.natures, states.lasting):
-        out[state] = message[vote, RING_COLUMNS + state - states.natures]
+    for state in range(states.profiles, states.lasting):
+        out[state] = message[vote, RING_COLUMNS + state - states.profiles]
 
 
 @compiled
 def _weigh(
-    spells: Spells,
+    host_days: HostDays,
     first: int,
     last: int,
-    states: _States,
+    states: _HostStates,
     message: Floats,
     ring_odds: Floats,
-    by_spell: Floats,
+    by_host_day: Floats,
     room: Floats,
     likelihood: Floats,
     cavity: Floats,
@@ -110,25 +114,25 @@ def _weigh(
     for host in range(first, last):
         for state in range(lasting):
             belief[state] = (
-                spells.other_calm[host, 0] * states.log_calm[0, state]
-                + spells.other_calm[host, 1] * states.log_calm[1, state]
-                + spells.trusted[host] * states.if_trusted[state]
+                host_days.other_unanimous[host, 0] * states.log_unanimous[0, state]
+                + host_days.other_unanimous[host, 1] * states.log_unanimous[1, state]
+                + host_days.trusted[host] * states.if_trusted[state]
             )
             product[state] = 1.0
-        for ring in range(lasting - states.natures):
-            belief[states.natures + ring] += ring_odds[host, ring]
+        for ring in range(lasting - states.profiles):
+            belief[states.profiles + ring] += ring_odds[host, ring]
 
-        begin, end = spells.host_start[host], spells.host_start[host + 1]
-        for spell in range(begin, end):
-            joint = by_spell[spell - begin]
+        begin, end = host_days.host_start[host], host_days.host_start[host + 1]
+        for host_day in range(begin, end):
+            joint = by_host_day[host_day - begin]
             plain, favoured = (
-                states.calm[0, spells.calm[spell, 0]],
-                states.calm[1, spells.calm[spell, 1]],
+                states.unanimous[0, host_days.unanimous[host_day, 0]],
+                states.unanimous[1, host_days.unanimous[host_day, 1]],
             )
             for state in range(width):
                 joint[state] = plain[state] * favoured[state]
-            for entry in range(spells.start[spell], spells.start[spell + 1]):
-                _expand(states, message, spells.vote[entry], single)
+            for entry in range(host_days.start[host_day], host_days.start[host_day + 1]):
+                _expand(states, message, host_days.vote[entry], single)
                 for state in range(width):
                     joint[state] *= single[state]
             bad = _bad_mass(states, joint)
@@ -136,7 +140,7 @@ def _weigh(
             for state in range(lasting):
                 product[state] *= joint[state] + bad
                 extreme |= (product[state] < 1e-30) | (product[state] > 1e30)
-            if extreme or spell == end - 1:
+            if extreme or host_day == end - 1:
                 for state in range(lasting):
                     belief[state] += np.log(product[state])
                     product[state] = 1.0
@@ -153,15 +157,22 @@ def _weigh(
             likelihood[host, state] = belief[state] / total
             belief[state] *= states.prior[state] / total
 
-        for spell in range(begin, end):
-            _tell_polls(
-                spells, spell, states, message, by_spell[spell - begin], room, cavity, totals
+        for host_day in range(begin, end):
+            _send_to_factors(
+                host_days,
+                host_day,
+                states,
+                message,
+                by_host_day[host_day - begin],
+                room,
+                cavity,
+                totals,
             )
 
 
 @compiled
-def _bad_mass(states: _States, joint: Floats) -> float:
-    """The odds of a bad spell, times the likelihood of this spell's votes in one."""
+def _bad_mass(states: _HostStates, joint: Floats) -> float:
+    """The odds of a bad host-day, times the likelihood of this host-day's votes in one."""
     bad = 0.0
     for state in range(states.lasting, len(joint)):
         bad += states.prior[state] * joint[state]
@@ -169,10 +180,10 @@ def _bad_mass(states: _States, joint: Floats) -> float:
 
 
 @compiled
-def _tell_polls(
-    spells: Spells,
-    spell: int,
-    states: _States,
+def _send_to_factors(
+    host_days: HostDays,
+    host_day: int,
+    states: _HostStates,
     message: Floats,
     joint: Floats,
     room: Floats,
@@ -190,19 +201,19 @@ def _tell_polls(
         now[state] = elsewhere * states.prior[state] * joint[state] / states.good
         totals[state] += now[state]
 
-    for entry in range(spells.start[spell], spells.start[spell + 1]):
-        vote = spells.vote[entry]
+    for entry in range(host_days.start[host_day], host_days.start[host_day + 1]):
+        vote = host_days.vote[entry]
         _expand(states, message, vote, single)
-        computes, slips, blind, total = 1e-30, 1e-30, 0.0, 0.0
+        computes, errors, constant, total = 1e-30, 1e-30, 0.0, 0.0
         for state in range(width):
             single[state] = now[state] / single[state]
         for state in range(width):
             computes += single[state] * states.shares[0, state]
-            slips += single[state] * states.shares[1, state]
-            blind += single[state] * states.shares[2, state]
+            errors += single[state] * states.shares[1, state]
+            constant += single[state] * states.shares[2, state]
             total += single[state]
-        for share, mass in enumerate((computes, slips, blind)):
-            cavity[vote, share] = mass / (computes + slips + blind)
-        for ring in range(lasting - states.natures):
+        for share, mass in enumerate((computes, errors, constant)):
+            cavity[vote, share] = mass / (computes + errors + constant)
+        for ring in range(lasting - states.profiles):
             # The cap keeps the chance of being an outsider above a float's rounding.
-            cavity[vote, RING_COLUMNS + ring] = single[states.natures + ring] / total * (1 - 1e-6)
+            cavity[vote, RING_COLUMNS + ring] = single[states.profiles + ring] / total * (1 - 1e-6)

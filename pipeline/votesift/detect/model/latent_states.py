@@ -1,8 +1,8 @@
-"""The ways to read one poll if no two voters act together, and the likelihood of each.
+"""The ways to read one factor if no two voters act together, and the likelihood of each.
 
-A reading says which result is correct, and whether the workunit is ordinary, hard for everyone, or
-ambiguous between two labels. Given a reading, votes are independent but for slips that coincide,
-which follow the Ewens formula. Every likelihood is linear in the voters' natures.
+A latent state says which result is correct, and whether the workunit is ordinary, hard for everyone, or
+ambiguous between two labels. Given a latent state, votes are independent but for errors that coincide,
+which follow the Ewens formula. Every likelihood is linear in the voters' profiles.
 """
 
 from math import factorial
@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from votesift.detect.data.arrays import Floats, Ints, compiled
-from votesift.detect.data.layout import MOST_VOTERS, SLOTS, UNSEEN, Polls
-from votesift.detect.model.parameters import BLIND, COMPUTES, SLIPS, Rings, World
+from votesift.detect.data.layout import CLASSES, MOST_VOTERS, UNSEEN, Factors
+from votesift.detect.model.parameters import COMPUTES, CONSTANT, ERRS, NullParameters, Rings
 
-MOST_READINGS = (SLOTS + 1) * (SLOTS + 3)
+MOST_STATES = (CLASSES + 1) * (CLASSES + 3)
 ORDINARY, HARD, AMBIGUOUS = range(3)
 RING_COLUMNS = 3  # in a cavity, the chances of being in each ring follow the three shares
 
@@ -25,119 +25,129 @@ _MISTAKEN_CHECK = 1e-7
 class Tables(NamedTuple):
     """What follows from the parameters, worked out once for a sweep."""
 
-    lone: Floats  # ring x era x share
-    coincide: Floats  # by group size: each slip's part of the chance that they all coincide
-    normaliser: Floats  # by the number of slips to rare answers
+    lone: Floats  # ring x time bin x share
+    coincide: Floats  # by group size: each error's part of the chance that they all coincide
+    normaliser: Floats  # by the number of errors to rare answers
 
 
-class Readings(NamedTuple):
-    """Room to work on one poll."""
+class LatentStates(NamedTuple):
+    """Room to work on one factor."""
 
-    slot_label: Ints
-    slot_size: Ints
-    slip_to: Floats  # correct slot x label
-    slip: Floats  # correct slot x voter: the likelihood of its vote if it slips
-    rare_slips: Ints  # by correct slot
-    correct: Ints  # by reading, as are the next five
+    class_label: Ints
+    class_size: Ints
+    error_to: Floats  # correct result class x label
+    error: Floats  # correct result class x voter: the likelihood of its vote if it errs
+    rare_errors: Ints  # by correct result class
+    correct: Ints  # by latent state, as are the next five
     kind: Ints
     prior: Floats
-    tripped: Floats  # chance that a host which computes slips all the same
+    tripped: Floats  # chance that a host which computes errs all the same
     weight: Floats  # prior times likelihood
-    hit: Floats  # reading x voter: the likelihood of its vote if it computes and is not tripped
-    likelihood: Floats  # reading x voter
-    nature: Floats  # voter x share, averaged over what it may be; blind counts if its vote fits
+    hit: (
+        Floats  # latent state x voter: the likelihood of its vote if it computes and is not tripped
+    )
+    likelihood: Floats  # latent state x voter
+    profile: Floats  # voter x share, averaged over what it may be; blind counts if its vote fits
 
 
-def make_tables(world: World, rings: Rings) -> Tables:
+def make_tables(null: NullParameters, rings: Rings) -> Tables:
     sizes = np.arange(MOST_VOTERS + 1)
-    odds = world.coincidence / (1 - world.coincidence)
+    odds = null.coincidence / (1 - null.coincidence)
     orders = np.log([float(factorial(max(size - 1, 0))) for size in sizes.tolist()])
     coincide = np.exp((orders + (sizes - 1) * np.log(odds)) / sizes.clip(1))
     normaliser = np.exp(-np.cumsum(np.log1p((sizes - 1).clip(0) * odds)).clip(max=570))
-    return Tables(rings.lone_natures(), coincide, normaliser)
+    return Tables(rings.lone_profiles(), coincide, normaliser)
 
 
-def make_readings(labels: int) -> Readings:
-    return Readings(
-        slot_label=np.zeros(SLOTS + 1, np.int64),
-        slot_size=np.zeros(SLOTS + 1, np.int64),
-        slip_to=np.zeros((SLOTS + 1, labels)),
-        slip=np.zeros((SLOTS + 1, MOST_VOTERS)),
-        rare_slips=np.zeros(SLOTS + 1, np.int64),
-        correct=np.zeros(MOST_READINGS, np.int64),
-        kind=np.zeros(MOST_READINGS, np.int64),
-        prior=np.zeros(MOST_READINGS),
-        tripped=np.zeros(MOST_READINGS),
-        weight=np.zeros(MOST_READINGS),
-        hit=np.zeros((MOST_READINGS, MOST_VOTERS)),
-        likelihood=np.zeros((MOST_READINGS, MOST_VOTERS)),
-        nature=np.zeros((MOST_VOTERS, 3)),
+def make_states(labels: int) -> LatentStates:
+    return LatentStates(
+        class_label=np.zeros(CLASSES + 1, np.int64),
+        class_size=np.zeros(CLASSES + 1, np.int64),
+        error_to=np.zeros((CLASSES + 1, labels)),
+        error=np.zeros((CLASSES + 1, MOST_VOTERS)),
+        rare_errors=np.zeros(CLASSES + 1, np.int64),
+        correct=np.zeros(MOST_STATES, np.int64),
+        kind=np.zeros(MOST_STATES, np.int64),
+        prior=np.zeros(MOST_STATES),
+        tripped=np.zeros(MOST_STATES),
+        weight=np.zeros(MOST_STATES),
+        hit=np.zeros((MOST_STATES, MOST_VOTERS)),
+        likelihood=np.zeros((MOST_STATES, MOST_VOTERS)),
+        profile=np.zeros((MOST_VOTERS, 3)),
     )
 
 
 @compiled
-def read_poll(
-    polls: Polls,
-    poll: int,
-    world: World,
+def list_states(
+    factors: Factors,
+    factor: int,
+    null: NullParameters,
     rings: Rings,
     tables: Tables,
     cavity: Floats,
-    out: Readings,
+    out: LatentStates,
 ) -> int:
-    """Fill `out`, and return the number of readings."""
-    begin, era, slots = polls.start[poll], polls.era[poll], polls.slots[poll]
-    voters = polls.start[poll + 1] - begin
-    rare = len(world.truth) - 1
-    out.slot_label[UNSEEN] = rare
+    """Fill `out`, and return the number of latent states."""
+    begin, time_bin, classes = (
+        factors.start[factor],
+        factors.time_bin[factor],
+        factors.classes[factor],
+    )
+    voters = factors.start[factor + 1] - begin
+    rare = len(null.class_prior) - 1
+    out.class_label[UNSEEN] = rare
     for voter in range(voters):
         vote = begin + voter
-        if polls.slot[vote] < SLOTS:
-            out.slot_label[polls.slot[vote]] = polls.label[vote]
-            out.slot_size[polls.slot[vote]] = polls.group_size[vote]
-        outside, computes, slips, blind = 1.0, 0.0, 0.0, 0.0
+        if factors.result_class[vote] < CLASSES:
+            out.class_label[factors.result_class[vote]] = factors.label[vote]
+            out.class_size[factors.result_class[vote]] = factors.group_size[vote]
+        outside, computes, errors, constant = 1.0, 0.0, 0.0, 0.0
         for ring in range(len(rings.prior)):
             member = cavity[vote, RING_COLUMNS + ring]
             outside -= member
-            computes += member * tables.lone[ring, era, COMPUTES]
-            slips += member * tables.lone[ring, era, SLIPS]
-            if polls.label[vote] == rings.favourite[ring]:
-                blind += member * tables.lone[ring, era, BLIND]
-        out.nature[voter, COMPUTES] = computes + outside * cavity[vote, COMPUTES]
-        out.nature[voter, SLIPS] = slips + outside * cavity[vote, SLIPS]
-        out.nature[voter, BLIND] = blind + outside * cavity[vote, BLIND] * polls.habitual[vote]
+            computes += member * tables.lone[ring, time_bin, COMPUTES]
+            errors += member * tables.lone[ring, time_bin, ERRS]
+            if factors.label[vote] == rings.favourite[ring]:
+                constant += member * tables.lone[ring, time_bin, CONSTANT]
+        out.profile[voter, COMPUTES] = computes + outside * cavity[vote, COMPUTES]
+        out.profile[voter, ERRS] = errors + outside * cavity[vote, ERRS]
+        out.profile[voter, CONSTANT] = (
+            constant + outside * cavity[vote, CONSTANT] * factors.habitual[vote]
+        )
 
     count = 0
-    for place in range(slots + 1):
-        correct = place if place < slots else UNSEEN
-        prior = _suppose_correct(polls, poll, world, tables, correct, out)
-        if polls.ruled_out[poll] >> correct & 1:
+    for place in range(classes + 1):
+        correct = place if place < classes else UNSEEN
+        prior = _suppose_correct(factors, factor, null, tables, correct, out)
+        if factors.ruled_out[factor] >> correct & 1:
             prior *= _MISTAKEN_CHECK
-        clear = prior * (1 - world.ambiguous)
+        clear = prior * (1 - null.ambiguous)
         unseen_lure = 1.0
-        for option in range(slots + 3 if world.ambiguous > 0 else 2):
+        for option in range(classes + 3 if null.ambiguous > 0 else 2):
             lure, drawn, tripped = -1, 0.0, 0.0
             if option == ORDINARY:
-                chance = clear * (1 - world.hard[era])
+                chance = clear * (1 - null.hard[time_bin])
             elif option == HARD:
-                chance, tripped = clear * world.hard[era], world.hard_slip
-            elif option - 2 == slots:
-                chance, drawn = prior * world.ambiguous * max(unseen_lure, 0.0), _LURE
-            elif option - 2 != correct and out.slot_label[option - 2] != rare:
+                chance, tripped = clear * null.hard[time_bin], null.hard_error
+            elif option - 2 == classes:
+                chance, drawn = prior * null.ambiguous * max(unseen_lure, 0.0), _LURE
+            elif option - 2 != correct and out.class_label[option - 2] != rare:
                 lure, drawn = option - 2, _LURE
-                unseen_lure -= out.slip_to[correct, out.slot_label[lure]]
-                chance = prior * world.ambiguous * out.slip_to[correct, out.slot_label[lure]]
+                unseen_lure -= out.error_to[correct, out.class_label[lure]]
+                chance = prior * null.ambiguous * out.error_to[correct, out.class_label[lure]]
             else:
                 continue
             out.correct[count], out.kind[count] = correct, min(option, AMBIGUOUS)
             out.prior[count], out.tripped[count] = chance, tripped
             for voter in range(voters):
-                slot, slip = polls.slot[begin + voter], out.slip[correct, voter]
-                hit = (1 - tripped - drawn) * (slot == correct) + drawn * (slot == lure)
+                result_class, error = factors.result_class[begin + voter], out.error[correct, voter]
+                hit = (1 - tripped - drawn) * (result_class == correct) + drawn * (
+                    result_class == lure
+                )
                 likelihood = (
-                    out.nature[voter, COMPUTES] * (hit + tripped * slip)
-                    + out.nature[voter, SLIPS] * slip
-                    + out.nature[voter, BLIND]
+                    out.profile[voter, COMPUTES] * (hit + tripped * error)
+                    + out.profile[voter, ERRS] * error
+                    + out.profile[voter, CONSTANT]
                 )
                 out.hit[count, voter], out.likelihood[count, voter] = hit, likelihood
                 chance *= likelihood
@@ -148,39 +158,46 @@ def read_poll(
 
 @compiled
 def _suppose_correct(
-    polls: Polls, poll: int, world: World, tables: Tables, correct: int, out: Readings
+    factors: Factors,
+    factor: int,
+    null: NullParameters,
+    tables: Tables,
+    correct: int,
+    out: LatentStates,
 ) -> float:
-    """Work out the slips that this correct result implies, and return its prior."""
-    begin, rare = polls.start[poll], len(world.truth) - 1
+    """Work out the errors that this correct result implies, and return its prior."""
+    begin, rare = factors.start[factor], len(null.class_prior) - 1
     if correct == UNSEEN:
         prior = 0.0
-        out.slip_to[correct] = 0
+        out.error_to[correct] = 0
         for label in range(rare + 1):
             absent = True
-            for slot in range(polls.slots[poll]):
-                absent &= label == rare or label != out.slot_label[slot]
+            for result_class in range(factors.classes[factor]):
+                absent &= label == rare or label != out.class_label[result_class]
             if absent:
-                prior += world.truth[label]
+                prior += null.class_prior[label]
                 for given in range(rare + 1):
-                    out.slip_to[correct, given] += world.truth[label] * world.slips[label, given]
+                    out.error_to[correct, given] += (
+                        null.class_prior[label] * null.confusion[label, given]
+                    )
         for given in range(rare + 1):
-            out.slip_to[correct, given] /= prior
+            out.error_to[correct, given] /= prior
     else:
-        prior = world.truth[out.slot_label[correct]]
+        prior = null.class_prior[out.class_label[correct]]
         for given in range(rare + 1):
-            out.slip_to[correct, given] = world.slips[out.slot_label[correct], given]
+            out.error_to[correct, given] = null.confusion[out.class_label[correct], given]
 
-    rare_slips = 0
-    for voter in range(polls.start[poll + 1] - begin):
-        slot, label = polls.slot[begin + voter], polls.label[begin + voter]
-        slip = out.slip_to[correct, label]
-        if slot == UNSEEN:
-            slip = 1.0
-        elif slot == correct:
-            slip = 0.0
+    rare_errors = 0
+    for voter in range(factors.start[factor + 1] - begin):
+        result_class, label = factors.result_class[begin + voter], factors.label[begin + voter]
+        error = out.error_to[correct, label]
+        if result_class == UNSEEN:
+            error = 1.0
+        elif result_class == correct:
+            error = 0.0
         elif label == rare:
-            slip *= tables.coincide[polls.group_size[begin + voter]]
-            rare_slips += 1
-        out.slip[correct, voter] = slip
-    out.rare_slips[correct] = rare_slips
-    return float(prior * tables.normaliser[rare_slips])
+            error *= tables.coincide[factors.group_size[begin + voter]]
+            rare_errors += 1
+        out.error[correct, voter] = error
+    out.rare_errors[correct] = rare_errors
+    return float(prior * tables.normaliser[rare_errors])

@@ -1,4 +1,4 @@
-"""The workunits' half of a sweep: what each poll says about its voters, given the rest of the log.
+"""The workunits' half of a sweep: what each factor says about its voters, given the rest of the log.
 
 Each ring is weighed exactly, with the members of other rings taken as lone hosts, and the rings'
 effects are then combined. That is exact for one ring and costs time linear in their number.
@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from votesift.detect.data.arrays import Floats, Ints, compiled, in_pieces
-from votesift.detect.data.layout import MOST_VOTERS, SLOTS, UNSEEN, Polls
-from votesift.detect.data.votes import ERAS
+from votesift.detect.data.layout import CLASSES, MOST_VOTERS, UNSEEN, Factors
+from votesift.detect.data.votes import TIME_BINS
 from votesift.detect.model.attacks import (
     ATTACKS,
     CHANCES,
-    CONDUCT,
     EVIDENCE,
+    RING_COUNTS,
     Cast,
     Sums,
     make_cast,
@@ -28,53 +28,53 @@ from votesift.detect.model.latent_states import (
     AMBIGUOUS,
     HARD,
     RING_COLUMNS,
-    Readings,
+    LatentStates,
     Tables,
-    make_readings,
+    list_states,
+    make_states,
     make_tables,
-    read_poll,
 )
 from votesift.detect.model.parameters import (
-    BLIND,
     COMPUTES,
-    SLIPS,
+    CONSTANT,
+    ERRS,
     UNWITNESSED,
     Model,
+    NullParameters,
     Rings,
-    World,
 )
 
 # The entries of `Tally.totals`.
-LOG_LIKELIHOOD, AMBIGUOUS_POLLS, TRIPPED, NOT_TRIPPED, SLIP_PAIRS, EQUAL_SLIP_PAIRS = range(6)
+LOG_LIKELIHOOD, AMBIGUOUS_FACTORS, TRIPPED, NOT_TRIPPED, ERROR_PAIRS, EQUAL_ERROR_PAIRS = range(6)
 
 _LEAST_MESSAGE, _MOST_MESSAGE = 1e-9, 1e9
 
 
-class Tally(NamedTuple):
+class ExpectedCounts(NamedTuple):
     """Expected counts, from which the parameters are estimated."""
 
     totals: Floats
-    hard: Floats  # by era
-    truth: Floats  # by label
-    slips: Floats  # correct label x given label
-    conduct: Floats  # ring x era x column
+    hard: Floats  # by time bin
+    class_prior: Floats  # by label
+    confusion: Floats  # correct label x given label
+    ring_counts: Floats  # ring x time bin x column
 
 
-class Verdicts(NamedTuple):
-    message: Floats  # vote x (three shares, then each ring): the poll's likelihood, in proportion
-    correct: Floats  # poll x slot: the chance that it is the correct result
+class Posteriors(NamedTuple):
+    message: Floats  # vote x (three shares, then each ring): the factor's likelihood, in proportion
+    correct: Floats  # factor x result class: the chance that it is the correct result
     faked: Floats  # by vote: the chance that it is a ring's wrong result
     faked_by: Ints  # by vote: the likeliest such ring
 
 
 @dataclass(frozen=True)
 class Weighed:
-    verdicts: Verdicts
-    tally: Tally
+    posteriors: Posteriors
+    expected: ExpectedCounts
 
 
 class _Desk(NamedTuple):
-    readings: Readings
+    states: LatentStates
     cast: Cast
     heads: Headcount
     apart: Sums
@@ -82,37 +82,37 @@ class _Desk(NamedTuple):
     kept: Sums  # the part of `apart` that no ring argues against
     added: Sums  # what the rings add to it
     likelihood: Floats  # by ring; 0 if it has no likely member here
-    conduct: Floats  # ring x column
+    ring_counts: Floats  # ring x column
     faked: Floats  # ring x voter
-    as_lone: Floats  # ring x voter: the likelihood with it as a lone host of a member's nature
+    as_lone: Floats  # ring x voter: the likelihood with it as a lone host of a member's profile
     as_member: Floats  # ring x voter
-    slipped: Floats  # by slot
+    erred: Floats  # by result class
 
 
-def make_tally(model: Model) -> Tally:
-    labels, rings = len(model.world.truth), len(model.rings.prior)
-    shapes = ((6,), (ERAS,), (labels,), (labels, labels), (rings, ERAS, CONDUCT))
-    return Tally._make(np.zeros(shape) for shape in shapes)
+def make_counts(model: Model) -> ExpectedCounts:
+    labels, rings = len(model.null.class_prior), len(model.rings.prior)
+    shapes = ((6,), (TIME_BINS,), (labels,), (labels, labels), (rings, TIME_BINS, RING_COUNTS))
+    return ExpectedCounts._make(np.zeros(shape) for shape in shapes)
 
 
-def add_tallies(tallies: list[Tally]) -> Tally:
-    return Tally._make(np.sum(parts, axis=0) for parts in zip(*tallies, strict=True))
+def add_counts(pieces: list[ExpectedCounts]) -> ExpectedCounts:
+    return ExpectedCounts._make(np.sum(parts, axis=0) for parts in zip(*pieces, strict=True))
 
 
-def weigh_polls(polls: Polls, model: Model, cavity: Floats) -> Weighed:
+def weigh_workunits(factors: Factors, model: Model, cavity: Floats) -> Weighed:
     """`cavity` holds, for each vote, what the rest of the log says of its host."""
-    rings, votes = len(model.rings.prior), len(polls.host)
-    tables = make_tables(model.world, model.rings)
-    verdicts = Verdicts(
+    rings, votes = len(model.rings.prior), len(factors.host)
+    tables = make_tables(model.null, model.rings)
+    posteriors = Posteriors(
         np.empty((votes, RING_COLUMNS + rings), np.float32),
-        np.zeros((len(polls.era), SLOTS + 1), np.float32),
+        np.zeros((len(factors.time_bin), CLASSES + 1), np.float32),
         np.zeros(votes, np.float32),
         np.zeros(votes, np.int16),
     )
 
-    def work(first: int, last: int) -> Tally:
+    def work(first: int, last: int) -> ExpectedCounts:
         desk = _Desk(
-            make_readings(len(model.world.truth)),
+            make_states(len(model.null.class_prior)),
             make_cast(),
             make_headcount(),
             apart=make_sums(),
@@ -120,38 +120,49 @@ def weigh_polls(polls: Polls, model: Model, cavity: Floats) -> Weighed:
             kept=make_sums(),
             added=make_sums(),
             likelihood=np.zeros(rings),
-            conduct=np.zeros((rings, CONDUCT)),
+            ring_counts=np.zeros((rings, RING_COUNTS)),
             faked=np.zeros((rings, MOST_VOTERS)),
             as_lone=np.zeros((rings, MOST_VOTERS)),
             as_member=np.zeros((rings, MOST_VOTERS)),
-            slipped=np.zeros(SLOTS + 2),
+            erred=np.zeros(CLASSES + 2),
         )
-        tally = make_tally(model)
-        _weigh(polls, first, last, model.world, model.rings, tables, cavity, desk, verdicts, tally)
-        return tally
+        expected = make_counts(model)
+        _weigh(
+            factors,
+            first,
+            last,
+            model.null,
+            model.rings,
+            tables,
+            cavity,
+            desk,
+            posteriors,
+            expected,
+        )
+        return expected
 
-    return Weighed(verdicts, add_tallies(in_pieces(polls.start, work)))
+    return Weighed(posteriors, add_counts(in_pieces(factors.start, work)))
 
 
 @compiled
 def _weigh(
-    polls: Polls,
+    factors: Factors,
     first: int,
     last: int,
-    world: World,
+    null: NullParameters,
     rings: Rings,
     tables: Tables,
     cavity: Floats,
     desk: _Desk,
-    verdicts: Verdicts,
-    tally: Tally,
+    posteriors: Posteriors,
+    expected: ExpectedCounts,
 ) -> None:
-    readings, kept, added = desk.readings, desk.kept, desk.added
-    for poll in range(first, last):
-        begin, era = polls.start[poll], polls.era[poll]
-        voters = polls.start[poll + 1] - begin
-        count = read_poll(polls, poll, world, rings, tables, cavity, readings)
-        apart = _weigh_apart(readings, count, voters, desk.apart, kept, added)
+    states, kept, added = desk.states, desk.kept, desk.added
+    for factor in range(first, last):
+        begin, time_bin = factors.start[factor], factors.time_bin[factor]
+        voters = factors.start[factor + 1] - begin
+        count = list_states(factors, factor, null, rings, tables, cavity, states)
+        apart = _weigh_apart(states, count, voters, desk.apart, kept, added)
 
         for ring in range(len(rings.prior)):
             present = False
@@ -161,41 +172,45 @@ def _weigh(
             desk.likelihood[ring] = 0.0
             if present:
                 desk.likelihood[ring] = weigh_ring(
-                    polls, poll, ring, rings, tables, cavity, readings, count,
-                    desk.cast, desk.heads, desk.together, desk.conduct[ring], desk.faked[ring],
+                    factors, factor, ring, rings, tables, cavity, states, count,
+                    desk.cast, desk.heads, desk.together, desk.ring_counts[ring], desk.faked[ring],
                 )  # fmt: skip
                 _combine(count, voters, desk.apart, desk.together, kept, added)
                 for voter in range(voters):
-                    lone = _as_lone(polls, begin, voter, era, ring, rings, tables, desk.together)
+                    lone = _as_lone(
+                        factors, begin, voter, time_bin, ring, rings, tables, desk.together
+                    )
                     desk.as_lone[ring, voter] = lone
                     desk.as_member[ring, voter] = desk.together.as_member[voter]
 
         total = 1e-300
-        for reading in range(count):
-            kept.weight[reading] += added.weight[reading]
-            total += kept.weight[reading]
-        tally.totals[LOG_LIKELIHOOD] += np.log(total)
+        for state in range(count):
+            kept.weight[state] += added.weight[state]
+            total += kept.weight[state]
+        expected.totals[LOG_LIKELIHOOD] += np.log(total)
         for voter in range(voters):
             vote, outside, as_member = begin + voter, 1.0, 0.0
             for share in range(3):
-                kept.reply[voter, share] += added.reply[voter, share]
-                reply = kept.reply[voter, share] * (share != BLIND or polls.habitual[vote])
-                verdicts.message[vote, share] = _bounded(reply / total)
+                kept.message[voter, share] += added.message[voter, share]
+                message = kept.message[voter, share] * (share != CONSTANT or factors.habitual[vote])
+                posteriors.message[vote, share] = _bounded(message / total)
             for ring in range(len(rings.prior)):
-                reply = _as_lone(polls, begin, voter, era, ring, rings, tables, kept)
+                message = _as_lone(factors, begin, voter, time_bin, ring, rings, tables, kept)
                 before, after = desk.as_lone[ring, voter], desk.as_member[ring, voter]
-                reply = reply * after / before if after < before else reply + after - before
-                verdicts.message[vote, RING_COLUMNS + ring] = _bounded(reply / total)
+                message = message * after / before if after < before else message + after - before
+                posteriors.message[vote, RING_COLUMNS + ring] = _bounded(message / total)
                 outside -= cavity[vote, RING_COLUMNS + ring]
-                as_member += cavity[vote, RING_COLUMNS + ring] * _bounded(reply / total)
+                as_member += cavity[vote, RING_COLUMNS + ring] * _bounded(message / total)
             if len(rings.prior) > 1:
                 # Combined messages do not quite average to one, which would add up in the score.
                 as_outsider = 0.0
                 for share in range(3):
-                    as_outsider += cavity[vote, share] * verdicts.message[vote, share]
-                tally.totals[LOG_LIKELIHOOD] -= np.log(as_member + max(outside, 0.0) * as_outsider)
-        _tally_rings(polls, poll, apart, total, desk, verdicts, tally)
-        _tally_world(polls, poll, count, total, desk, verdicts, tally)
+                    as_outsider += cavity[vote, share] * posteriors.message[vote, share]
+                expected.totals[LOG_LIKELIHOOD] -= np.log(
+                    as_member + max(outside, 0.0) * as_outsider
+                )
+        _count_rings(factors, factor, apart, total, desk, posteriors, expected)
+        _count_null(factors, factor, count, total, desk, posteriors, expected)
 
 
 @compiled
@@ -205,133 +220,141 @@ def _bounded(message: float) -> float:
 
 @compiled
 def _as_lone(
-    polls: Polls,
+    factors: Factors,
     begin: int,
     voter: int,
-    era: int,
+    time_bin: int,
     ring: int,
     rings: Rings,
     tables: Tables,
     sums: Sums,
 ) -> float:
-    favoured = polls.label[begin + voter] == rings.favourite[ring]
+    favoured = factors.label[begin + voter] == rings.favourite[ring]
     return float(
-        tables.lone[ring, era, COMPUTES] * sums.reply[voter, COMPUTES]
-        + tables.lone[ring, era, SLIPS] * sums.reply[voter, SLIPS]
-        + tables.lone[ring, era, BLIND] * sums.reply[voter, BLIND] * favoured
+        tables.lone[ring, time_bin, COMPUTES] * sums.message[voter, COMPUTES]
+        + tables.lone[ring, time_bin, ERRS] * sums.message[voter, ERRS]
+        + tables.lone[ring, time_bin, CONSTANT] * sums.message[voter, CONSTANT] * favoured
     )
 
 
 @compiled
 def _weigh_apart(
-    readings: Readings, count: int, voters: int, apart: Sums, kept: Sums, added: Sums
+    states: LatentStates, count: int, voters: int, apart: Sums, kept: Sums, added: Sums
 ) -> float:
     total = 1e-300
-    for reading in range(count):
-        apart.weight[reading] = kept.weight[reading] = readings.weight[reading]
-        added.weight[reading] = 0.0
-        total += readings.weight[reading]
+    for state in range(count):
+        apart.weight[state] = kept.weight[state] = states.weight[state]
+        added.weight[state] = 0.0
+        total += states.weight[state]
     for voter in range(voters):
-        computes, slips, blind = 0.0, 0.0, 0.0
-        for reading in range(count):
-            others = readings.weight[reading] / (readings.likelihood[reading, voter] + 1e-300)
-            slip = readings.slip[readings.correct[reading], voter]
-            computes += others * (readings.hit[reading, voter] + readings.tripped[reading] * slip)
-            slips += others * slip
-            blind += others
-        for share, reply in enumerate((computes, slips, blind)):
-            apart.reply[voter, share] = kept.reply[voter, share] = reply
-            added.reply[voter, share] = 0.0
+        computes, errors, constant = 0.0, 0.0, 0.0
+        for state in range(count):
+            others = states.weight[state] / (states.likelihood[state, voter] + 1e-300)
+            error = states.error[states.correct[state], voter]
+            computes += others * (states.hit[state, voter] + states.tripped[state] * error)
+            errors += others * error
+            constant += others
+        for share, message in enumerate((computes, errors, constant)):
+            apart.message[voter, share] = kept.message[voter, share] = message
+            added.message[voter, share] = 0.0
     return total
 
 
 @compiled
 def _combine(count: int, voters: int, apart: Sums, together: Sums, kept: Sums, added: Sums) -> None:
     """What rings add are rival explanations, which sum; what they take away multiplies."""
-    for reading in range(count):
-        before, after = apart.weight[reading], together.weight[reading]
+    for state in range(count):
+        before, after = apart.weight[state], together.weight[state]
         if after < before:
-            kept.weight[reading] *= after / before
+            kept.weight[state] *= after / before
         else:
-            added.weight[reading] += after - before
+            added.weight[state] += after - before
     for voter in range(voters):
         for share in range(3):
-            before, after = apart.reply[voter, share], together.reply[voter, share]
+            before, after = apart.message[voter, share], together.message[voter, share]
             if after < before:
-                kept.reply[voter, share] *= after / before
+                kept.message[voter, share] *= after / before
             else:
-                added.reply[voter, share] += after - before
+                added.message[voter, share] += after - before
 
 
 @compiled
-def _tally_rings(
-    polls: Polls,
-    poll: int,
+def _count_rings(
+    factors: Factors,
+    factor: int,
     apart: float,
     total: float,
     desk: _Desk,
-    verdicts: Verdicts,
-    tally: Tally,
+    posteriors: Posteriors,
+    expected: ExpectedCounts,
 ) -> None:
-    begin, era = polls.start[poll], polls.era[poll]
+    begin, time_bin = factors.start[factor], factors.time_bin[factor]
     for ring in range(len(desk.likelihood)):
         likelihood = desk.likelihood[ring]
         if likelihood == 0:
             continue
-        if polls.ruled_out[poll] == 0:
+        if factors.ruled_out[factor] == 0:
             # Without a witness or a check, the log cannot say whether the ring attacked.
-            desk.conduct[ring, CHANCES + UNWITNESSED] = 0.0
-            desk.conduct[ring, ATTACKS + UNWITNESSED] = 0.0
+            desk.ring_counts[ring, CHANCES + UNWITNESSED] = 0.0
+            desk.ring_counts[ring, ATTACKS + UNWITNESSED] = 0.0
         scale = 1 / max(total, likelihood)
-        for column in range(CONDUCT):
-            tally.conduct[ring, era, column] += desk.conduct[ring, column] * scale
+        for column in range(RING_COUNTS):
+            expected.ring_counts[ring, time_bin, column] += desk.ring_counts[ring, column] * scale
         without = max(total - (likelihood - apart), apart * total / max(likelihood, total))
         gain = total / without if likelihood > apart else likelihood / apart
-        tally.conduct[ring, era, EVIDENCE] += np.log(gain)
-        for voter in range(polls.start[poll + 1] - begin):
+        expected.ring_counts[ring, time_bin, EVIDENCE] += np.log(gain)
+        for voter in range(factors.start[factor + 1] - begin):
             faked = desk.faked[ring, voter] * scale
-            if faked > verdicts.faked[begin + voter]:
-                verdicts.faked_by[begin + voter] = ring
-            verdicts.faked[begin + voter] = min(verdicts.faked[begin + voter] + faked, 1.0)
+            if faked > posteriors.faked[begin + voter]:
+                posteriors.faked_by[begin + voter] = ring
+            posteriors.faked[begin + voter] = min(posteriors.faked[begin + voter] + faked, 1.0)
 
 
 @compiled
-def _tally_world(
-    polls: Polls, poll: int, count: int, total: float, desk: _Desk, verdicts: Verdicts, tally: Tally
+def _count_null(
+    factors: Factors,
+    factor: int,
+    count: int,
+    total: float,
+    desk: _Desk,
+    posteriors: Posteriors,
+    expected: ExpectedCounts,
 ) -> None:
-    readings, begin, rare = desk.readings, polls.start[poll], len(tally.truth) - 1
-    voters = polls.start[poll + 1] - begin
-    for reading in range(count):
-        verdicts.correct[poll, readings.correct[reading]] += desk.kept.weight[reading] / total
-    for reading in range(count):
-        chance, correct = desk.kept.weight[reading] / total, readings.correct[reading]
+    states, begin, rare = desk.states, factors.start[factor], len(expected.class_prior) - 1
+    voters = factors.start[factor + 1] - begin
+    for state in range(count):
+        posteriors.correct[factor, states.correct[state]] += desk.kept.weight[state] / total
+    for state in range(count):
+        chance, correct = desk.kept.weight[state] / total, states.correct[state]
         if chance < 1e-4:
             continue
-        truth, hard = readings.slot_label[correct], readings.kind[reading] == HARD
-        tally.truth[truth] += chance * (correct != UNSEEN)
-        tally.hard[polls.era[poll]] += chance * hard
-        tally.totals[AMBIGUOUS_POLLS] += chance * (readings.kind[reading] == AMBIGUOUS)
-        desk.slipped[:] = 0.0
-        rare_slips = 0.0
+        truth, hard = states.class_label[correct], states.kind[state] == HARD
+        expected.class_prior[truth] += chance * (correct != UNSEEN)
+        expected.hard[factors.time_bin[factor]] += chance * hard
+        expected.totals[AMBIGUOUS_FACTORS] += chance * (states.kind[state] == AMBIGUOUS)
+        desk.erred[:] = 0.0
+        rare_errors = 0.0
         for voter in range(voters):
-            vote, slip = begin + voter, readings.slip[correct, voter]
-            slot = polls.slot[vote]
-            scale = 1 / (readings.likelihood[reading, voter] + 1e-300)
-            if slot != correct and slot != UNSEEN:
-                wrong = 1.0 if slot > UNSEEN else 1 - verdicts.correct[poll, slot]
-                scale *= max(1 - verdicts.faked[vote] / max(wrong, 1e-6), 0.0)
-            tripped = scale * readings.nature[voter, COMPUTES] * readings.tripped[reading] * slip
+            vote, error = begin + voter, states.error[correct, voter]
+            result_class = factors.result_class[vote]
+            scale = 1 / (states.likelihood[state, voter] + 1e-300)
+            if result_class != correct and result_class != UNSEEN:
+                wrong = (
+                    1.0 if result_class > UNSEEN else 1 - posteriors.correct[factor, result_class]
+                )
+                scale *= max(1 - posteriors.faked[vote] / max(wrong, 1e-6), 0.0)
+            tripped = scale * states.profile[voter, COMPUTES] * states.tripped[state] * error
             if hard:
-                tally.totals[TRIPPED] += chance * tripped
-                hit = scale * readings.nature[voter, COMPUTES] * readings.hit[reading, voter]
-                tally.totals[NOT_TRIPPED] += chance * hit
-            if slot == UNSEEN:
+                expected.totals[TRIPPED] += chance * tripped
+                hit = scale * states.profile[voter, COMPUTES] * states.hit[state, voter]
+                expected.totals[NOT_TRIPPED] += chance * hit
+            if result_class == UNSEEN:
                 continue
-            slipped = tripped + scale * readings.nature[voter, SLIPS] * slip
-            tally.slips[truth, polls.label[vote]] += chance * slipped * (correct != UNSEEN)
-            if polls.label[vote] == rare:
-                tally.totals[SLIP_PAIRS] += chance * slipped * rare_slips
-                rare_slips += slipped
-                if slot < SLOTS:
-                    tally.totals[EQUAL_SLIP_PAIRS] += chance * slipped * desk.slipped[slot]
-                    desk.slipped[slot] += slipped
+            erred = tripped + scale * states.profile[voter, ERRS] * error
+            expected.confusion[truth, factors.label[vote]] += chance * erred * (correct != UNSEEN)
+            if factors.label[vote] == rare:
+                expected.totals[ERROR_PAIRS] += chance * erred * rare_errors
+                rare_errors += erred
+                if result_class < CLASSES:
+                    expected.totals[EQUAL_ERROR_PAIRS] += chance * erred * desk.erred[result_class]
+                    desk.erred[result_class] += erred

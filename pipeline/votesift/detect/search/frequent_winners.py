@@ -11,16 +11,16 @@ from math import comb
 import numpy as np
 
 from votesift.detect.data.arrays import Flags, Floats, Ints
-from votesift.detect.data.factor_graph import Evidence
+from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.data.layout import MOST_VOTERS, UNSEEN
-from votesift.detect.data.votes import ERAS
-from votesift.detect.inference.em import Fit, explained_polls
+from votesift.detect.data.votes import TIME_BINS
+from votesift.detect.inference.em import Fit, explained_factors
 from votesift.detect.inference.steps import fit_steps
 from votesift.detect.model.parameters import COMPUTES
 
 _STARTS = ((0.25, 0.5), (0.04, 0.9))  # the ring's share of the hosts, and its chance of an attack
 _SWEEPS = 14
-_BUSY, _LEAST_SPAN = 1.12, 4  # times the disputes of the quietest eras; eras
+_BUSY, _LEAST_SPAN = 1.12, 4  # times the disputes of the quietest time bins; time bins
 _NOBODY: tuple[float, Ints] = (0.0, np.zeros(0, np.int64))
 _MOST_SHARE = 0.6
 _RARE_COINCIDENCE = 0.01
@@ -29,18 +29,18 @@ _LEAST_LEFT = 0.1  # of a host's failure rate, once the ring's wins are taken ou
 
 @dataclass(frozen=True)
 class _Disputes:
-    """Polls in which a majority beat a rival result."""
+    """Factors in which a majority beat a rival result."""
 
     winner: Ints  # the hosts, each with its dispute in `won`
     won: Ints
     rival: Ints  # the hosts that gave the leading loser's result, each with its dispute in `lost`
     lost: Ints
     hard: Floats  # by dispute: the chance that a hard workunit tripped the rivals up
-    scale: Floats  # by dispute: how rarely slips coincide as the rivals' did, inverted
+    scale: Floats  # by dispute: how rarely errors coincide as the rivals' did, inverted
 
-    def by_accident(self, slip: Floats) -> Floats:
-        all_slip = np.exp(np.bincount(self.lost, np.log(slip)[self.rival], len(self.hard)))
-        return all_slip + self.hard
+    def by_accident(self, error: Floats) -> Floats:
+        all_error = np.exp(np.bincount(self.lost, np.log(error)[self.rival], len(self.hard)))
+        return all_error + self.hard
 
 
 class _Chances:
@@ -64,91 +64,105 @@ class _Chances:
         return [float(derivative(held)) for derivative in self._derivatives]
 
 
-def frequent_winners(evidence: Evidence, fit: Fit, taken: Flags) -> tuple[float, Ints]:
+def frequent_winners(graph: FactorGraph, fit: Fit, taken: Flags) -> tuple[float, Ints]:
     """The sketch's gain in log likelihood, and its likeliest members."""
-    ballots = evidence.ballots
-    slip = 1 - fit.nature @ fit.model.world.natures[:, COMPUTES].astype(np.float32)
-    slip = np.where(fit.membership.sum(1) > 0.5, 0.5, slip.clip(1e-4))
-    sizes = np.bincount(ballots.size[ballots.unanimous | ballots.answers.few])[: MOST_VOTERS + 1]
+    data = graph.data
+    error = 1 - fit.profile @ fit.model.null.profiles[:, COMPUTES].astype(np.float32)
+    error = np.where(fit.membership.sum(1) > 0.5, 0.5, error.clip(1e-4))
+    sizes = np.bincount(data.size[data.unanimous | data.answers.few])[: MOST_VOTERS + 1]
     sizes[:2] = 0
     if not sizes[3:].any():
         return _NOBODY
-    workunits = sizes * ballots.compared.sum() / (sizes @ np.arange(len(sizes)))
+    workunits = sizes * data.compared.sum() / (sizes @ np.arange(len(sizes)))
 
     best = _NOBODY
-    for eras in _spans(evidence, fit):
-        disputes = _find_disputes(evidence, fit, slip, taken, eras)
-        votes, chances = ballots.compared * ~taken * eras.mean(), _Chances(workunits * eras.mean())
+    for time_bins in _spans(graph, fit):
+        disputes = _find_disputes(graph, fit, error, taken, time_bins)
+        votes, chances = (
+            data.compared * ~taken * time_bins.mean(),
+            _Chances(workunits * time_bins.mean()),
+        )
         for start in _STARTS if len(disputes.hard) else ():
-            gain, belief = _sketch(disputes, slip, votes, chances, *start)
+            gain, belief = _sketch(disputes, error, votes, chances, *start)
             if gain > best[0]:
                 likeliest = np.argsort(-belief, kind="stable")[: round(belief.sum())]
                 best = gain, np.sort(likeliest[belief[likeliest] > 1.5 * belief.mean()])
     return best
 
 
-def _spans(evidence: Evidence, fit: Fit) -> list[Flags]:
-    """All eras, and those with more disputes, in which a ring that starts or stops stands out."""
-    polls = evidence.polled.polls
-    disputed = (polls.slots > 1) & ~explained_polls(evidence, fit)
-    workunits = evidence.calm_counts.by_size.sum(1) + np.bincount(polls.era, minlength=ERAS)
-    rate = fit_steps(np.bincount(polls.era[disputed], minlength=ERAS) + 0.0, workunits)
+def _spans(graph: FactorGraph, fit: Fit) -> list[Flags]:
+    """All time bins, and those with more disputes, in which a ring that starts or stops stands out."""
+    factors = graph.layout.factors
+    disputed = (factors.classes > 1) & ~explained_factors(graph, fit)
+    workunits = graph.unanimous_counts.by_size.sum(1) + np.bincount(
+        factors.time_bin, minlength=TIME_BINS
+    )
+    rate = fit_steps(np.bincount(factors.time_bin[disputed], minlength=TIME_BINS) + 0.0, workunits)
     busy = rate > _BUSY * np.quantile(rate, 0.1)
-    return [np.ones(ERAS, np.bool_), *[busy] * bool(_LEAST_SPAN <= busy.sum() < ERAS)]
+    return [np.ones(TIME_BINS, np.bool_), *[busy] * bool(_LEAST_SPAN <= busy.sum() < TIME_BINS)]
 
 
 def _find_disputes(
-    evidence: Evidence, fit: Fit, slip: Floats, taken: Flags, eras: Flags
+    graph: FactorGraph, fit: Fit, error: Floats, taken: Flags, time_bins: Flags
 ) -> _Disputes:
-    polls, poll, world = evidence.polled.polls, evidence.polled.poll, fit.model.world
-    voters, leads = np.diff(polls.start), polls.slot == 0
+    factors, factor, null = graph.layout.factors, graph.layout.factor, fit.model.null
+    voters, leads = np.diff(factors.start), factors.result_class == 0
     # Where losers cannot be compared, they may all have given one result.
-    rival = np.where(polls.slots[poll] > 1, polls.slot == 1, polls.slot == UNSEEN)
+    rival = np.where(
+        factors.classes[factor] > 1, factors.result_class == 1, factors.result_class == UNSEEN
+    )
 
     def count(votes: Flags) -> Ints:
-        return np.bincount(poll[votes], minlength=len(voters))
+        return np.bincount(factor[votes], minlength=len(voters))
 
     winners, rivals = count(leads), count(rival)
-    chosen = (2 * winners > voters) & (rivals > 0) & (count(leads & taken[polls.host]) == 0)
-    chosen &= (polls.planned > 0.2) & (polls.ruled_out & 2 == 0) & ~explained_polls(evidence, fit)
-    chosen &= eras[polls.era]
+    chosen = (2 * winners > voters) & (rivals > 0) & (count(leads & taken[factors.host]) == 0)
+    chosen &= (
+        (factors.planned > 0.2) & (factors.ruled_out & 2 == 0) & ~explained_factors(graph, fit)
+    )
+    chosen &= time_bins[factors.time_bin]
     place = np.cumsum(chosen) - 1
-    leads &= chosen[poll]
-    rival &= chosen[poll]
+    leads &= chosen[factor]
+    rival &= chosen[factor]
 
-    # Further losers must have slipped in any reading, which a hard workunit makes likelier.
-    further = chosen[poll] & ~leads & ~rival
-    further_slip = np.bincount(poll[further], np.log(slip[polls.host[further]]), len(voters))
-    tripped = np.log(world.hard_slip) * (voters - winners) + np.log1p(-world.hard_slip) * winners
-    hard = world.hard[polls.era] * np.exp((tripped - further_slip).clip(max=30))
-    coinciding = (rivals - 1).clip(0, 4) * (polls.slots > 1) * (not evidence.ballots.answers.few)
-    scale = polls.planned / min(max(world.coincidence, 1e-3), _RARE_COINCIDENCE) ** coinciding
+    # Further losers must have erred in any latent state, which a hard workunit makes likelier.
+    further = chosen[factor] & ~leads & ~rival
+    further_error = np.bincount(factor[further], np.log(error[factors.host[further]]), len(voters))
+    tripped = np.log(null.hard_error) * (voters - winners) + np.log1p(-null.hard_error) * winners
+    hard = null.hard[factors.time_bin] * np.exp((tripped - further_error).clip(max=30))
+    coinciding = (rivals - 1).clip(0, 4) * (factors.classes > 1) * (not graph.data.answers.few)
+    scale = factors.planned / min(max(null.coincidence, 1e-3), _RARE_COINCIDENCE) ** coinciding
     return _Disputes(
-        polls.host[leads], place[poll[leads]], polls.host[rival], place[poll[rival]],
+        factors.host[leads], place[factor[leads]], factors.host[rival], place[factor[rival]],
         hard[chosen], scale[chosen],
     )  # fmt: skip
 
 
 def _sketch(
-    disputes: _Disputes, slip: Floats, votes: Floats, chances: _Chances, share: float, attack: float
+    disputes: _Disputes,
+    error: Floats,
+    votes: Floats,
+    chances: _Chances,
+    share: float,
+    attack: float,
 ) -> tuple[float, Floats]:
     """Belief propagation with EM. Returns the Bethe estimate of the gain, and the beliefs."""
     winner, won, part = disputes.winner, disputes.won, votes / chances.votes
-    before, size = disputes.by_accident(slip), np.bincount(won)
+    before, size = disputes.by_accident(error), np.bincount(won)
     belief = share * (votes > 0)
-    told: Floats = np.zeros(len(winner))
+    message: Floats = np.zeros(len(winner))
     odds, held = np.full(len(votes), np.log(share / (1 - share))), share
     gain = -np.inf
     for sweep in range(_SWEEPS):
         outvoted = attack * chances.at(held)[0] / chances.votes / (1 - held) * (1 - belief)
-        own_slip = np.maximum(slip - outvoted, _LEAST_LEFT * slip)
-        accident = disputes.by_accident(own_slip)
-        log_member = -_softplus(told - odds[winner])
+        own_error = np.maximum(error - outvoted, _LEAST_LEFT * error)
+        accident = disputes.by_accident(own_error)
+        log_member = -_softplus(message - odds[winner])
         log_attack: Floats = np.log(attack * disputes.scale / accident) + np.bincount(
             won, log_member
         )
-        told = _softplus(log_attack[won] - log_member)
-        from_wins = np.log(share / (1 - share)) + np.bincount(winner, told, len(votes))
+        message = _softplus(log_attack[won] - log_member)
+        from_wins = np.log(share / (1 - share)) + np.bincount(winner, message, len(votes))
 
         # The more votes the ring holds, the more chances each member let go by: solve by Newton.
         for _ in range(2):
@@ -167,7 +181,7 @@ def _sketch(
                 + np.sum(_softplus(odds) + np.log1p(-share))
                 + attack * (slope * (part @ belief) - had)
                 + np.log(accident / before).sum()
-                + votes @ (slip - own_slip)
+                + votes @ (error - own_error)
             ),
         )
         if sweep > 3 and abs(gain - previous) < 0.01 * abs(gain) + 1e-5 * len(votes):

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from votesift.detect.data.arrays import Ints
-from votesift.detect.data.factor_graph import Evidence
+from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.hypotheses.compare import (
     MANY_RINGS,
     RING_COST,
@@ -14,7 +14,7 @@ from votesift.detect.hypotheses.compare import (
     evidence_of_agreement,
 )
 from votesift.detect.hypotheses.sides import swap_sides
-from votesift.detect.inference.em import Fit, fit_model, score_tolerance
+from votesift.detect.inference.em import Fit, fit_model, tolerance_of
 from votesift.detect.inference.starts import change_rings, each_for_itself, without_rings
 from votesift.detect.model.parameters import MAJORITY
 from votesift.detect.search.pairs import pair_ratios
@@ -29,79 +29,84 @@ _LEAST_PART = 0.04
 _PARAMETER_COST = 2.0  # in log likelihood
 
 
-def search(evidence: Evidence) -> Confirmed:
+def search(graph: FactorGraph) -> Confirmed:
     # Among few answers, a settled fit takes workers who copy for the experts and their sheet for
     # the truth. So the search begins from a first look, which still trusts the majority.
-    base = fit_model(evidence, without_rings(evidence), sweeps=1)
-    ringless = fit_model(evidence, base)
-    base = base if evidence.ballots.answers.few else ringless
-    ratios = pair_ratios(evidence, base)
-    proposer, best = Proposer(evidence, ratios), Confirmed(ringless, np.zeros(0))
+    base = fit_model(graph, without_rings(graph), sweeps=1)
+    ringless = fit_model(graph, base)
+    base = base if graph.data.answers.few else ringless
+    ratios = pair_ratios(graph, base)
+    proposer, best = Proposer(graph, ratios), Confirmed(ringless, np.zeros(0))
 
     # Without a further ring, a fit must gain more than more sweeps alone would have brought.
-    improvement = RING_COST + 3 * score_tolerance(evidence)
+    improvement = RING_COST + 3 * tolerance_of(graph)
 
     for rounds in range(_MOST_ROUNDS):
         if rounds >= _ROUNDS_WITH_MANY and best.fit.rings > MANY_RINGS:
             break
         for seeds in proposer.propose(base):
-            fit = _fit_with(evidence, base, list(range(base.rings)), seeds, to_beat=best.fit.score)
-            gained = fit.rings > best.fit.rings or fit.score > best.fit.score + improvement
+            fit = _fit_with(
+                graph, base, list(range(base.rings)), seeds, to_beat=best.fit.log_likelihood
+            )
+            gained = (
+                fit.rings > best.fit.rings
+                or fit.log_likelihood > best.fit.log_likelihood + improvement
+            )
             if not fit.rings or not gained:
                 continue
-            fit = _simplified(evidence, _regrouped(evidence, fit, ratios, proposer.copy_rate))
-            found = confirm(evidence, fit, ringless)
+            fit = _simplified(graph, _regrouped(graph, fit, ratios, proposer.copy_rate))
+            found = confirm(graph, fit, ringless)
             margin = WORTH_A_MENTION if found.fit.rings > best.fit.rings else improvement
             if found.fit.rings and _merit(found.fit) > _merit(best.fit) + margin:
                 best, base = found, found.fit
                 break
         else:
             break
-    swapped = swap_sides(evidence, best.fit)
-    return best if swapped is None else confirm(evidence, swapped, ringless)
+    swapped = swap_sides(graph, best.fit)
+    return best if swapped is None else confirm(graph, swapped, ringless)
 
 
 def _merit(fit: Fit) -> float:
-    return fit.score - RING_COST * fit.rings
+    return fit.log_likelihood - RING_COST * fit.rings
 
 
 def _fit_with(
-    evidence: Evidence, fit: Fit, keep: list[int], seeds: list[Ints], to_beat: float
+    graph: FactorGraph, fit: Fit, keep: list[int], seeds: list[Ints], to_beat: float
 ) -> Fit:
     """Fit in short legs, dropping the rings that die out and giving up if it cannot catch up."""
-    start, before, unchanged = change_rings(evidence, fit, keep, seeds), -np.inf, fit
+    start, before, unchanged = change_rings(graph, fit, keep, seeds), -np.inf, fit
     for leg in range(_MOST_LEGS):
-        fit = fit_model(evidence, start, sweeps=_LEG)
-        alive, pace = _alive(evidence, fit), fit.score - before
+        fit = fit_model(graph, start, sweeps=_LEG)
+        alive, pace = _alive(graph, fit), fit.log_likelihood - before
         if leg and len(alive) > MANY_RINGS:
             break
         if leg == 0 and alive == keep and len(keep) == unchanged.rings:
             return unchanged
         if len(alive) < fit.rings:
-            start = change_rings(evidence, fit, alive, [])
-        elif fit.settled or pace < 0.5 or fit.score + max(_HOPE - leg, 0) * pace < to_beat:
+            start = change_rings(graph, fit, alive, [])
+        elif fit.settled or pace < 0.5 or fit.log_likelihood + max(_HOPE - leg, 0) * pace < to_beat:
             break
         else:
             start = fit
-        before = fit.score
+        before = fit.log_likelihood
     return fit
 
 
-def _alive(evidence: Evidence, fit: Fit) -> list[int]:
+def _alive(graph: FactorGraph, fit: Fit) -> list[int]:
     """The rings that may yet be confirmed."""
-    agreeing = evidence_of_agreement(evidence, fit) > RING_COST / 2
+    agreeing = evidence_of_agreement(graph, fit) > RING_COST / 2
     return np.flatnonzero(agreeing & (fit.membership.sum(0) > 1)).tolist()
 
 
-def _simplified(evidence: Evidence, fit: Fit) -> Fit:
+def _simplified(graph: FactorGraph, fit: Fit) -> Fit:
     """EM stalls between a ring that seldom attacks and members that seldom join. Try the latter."""
-    if evidence.ballots.answers.few or (start := each_for_itself(fit)) is None:
+    if graph.data.answers.few or (start := each_for_itself(fit)) is None:
         return fit
-    simpler = fit_model(evidence, start)
-    return simpler if simpler.score > fit.score - _PARAMETER_COST else fit
+    simpler = fit_model(graph, start)
+    return simpler if simpler.log_likelihood > fit.log_likelihood - _PARAMETER_COST else fit
 
 
-def _regrouped(evidence: Evidence, fit: Fit, ratios: pl.DataFrame, rate: float) -> Fit:
+def _regrouped(graph: FactorGraph, fit: Fit, ratios: pl.DataFrame, rate: float) -> Fit:
     """Try the split or merger that the members' meetings suggest, and keep the better fit.
 
     Two rings taken for one, or one taken for two, seem to miss some of their chances to agree.
@@ -113,7 +118,7 @@ def _regrouped(evidence: Evidence, fit: Fit, ratios: pl.DataFrame, rate: float) 
     members = np.flatnonzero(fit.membership.sum(1) > 0.5)
     if len(members) < 4:
         return fit
-    groups = regroup(evidence, ratios, members, rate)
+    groups = regroup(graph, ratios, members, rate)
     if not covers(groups, members):
         return fit
     origins = [np.bincount(ring_of[group], minlength=fit.rings) for group in groups]
@@ -131,4 +136,4 @@ def _regrouped(evidence: Evidence, fit: Fit, ratios: pl.DataFrame, rate: float) 
         group for group, origin in zip(groups, origins, strict=True) if touched[origin.argmax()]
     ]
     keep = np.flatnonzero(~touched).tolist()
-    return max(fit, _fit_with(evidence, fit, keep, seeds, to_beat=fit.score), key=_merit)
+    return max(fit, _fit_with(graph, fit, keep, seeds, to_beat=fit.log_likelihood), key=_merit)

@@ -1,4 +1,4 @@
-"""For each pair of voters in a poll: how much better copying would explain their two votes."""
+"""For each pair of voters in a factor: how much better copying would explain their two votes."""
 
 from collections.abc import Sequence
 
@@ -14,88 +14,90 @@ from votesift.detect.data.arrays import (
     scramble,
     starts_of,
 )
-from votesift.detect.data.factor_graph import Evidence
-from votesift.detect.data.layout import SLOTS, UNSEEN, Polls
-from votesift.detect.inference.em import Fit, explained_polls
+from votesift.detect.data.factor_graph import FactorGraph
+from votesift.detect.data.layout import CLASSES, UNSEEN, Factors
+from votesift.detect.inference.em import Fit, explained_factors
 from votesift.detect.model.latent_states import (
-    Readings,
+    LatentStates,
     Tables,
-    make_readings,
+    list_states,
+    make_states,
     make_tables,
-    read_poll,
 )
-from votesift.detect.model.parameters import Rings, World
+from votesift.detect.model.parameters import NullParameters, Rings
 
-_PAIRS_PER_VOTE, _LEAST_PAIRS = 2, 3_000_000  # beyond this budget, a sample of the polls is used
+_PAIRS_PER_VOTE, _LEAST_PAIRS = 2, 3_000_000  # beyond this budget, a sample of the factors is used
 _RARE_COINCIDENCE = 0.003
 _MOST_PER_MEETING = 12.0  # no single workunit makes a ring
 
 
-def pair_ratios(evidence: Evidence, fit: Fit) -> pl.DataFrame:
-    """One row for each meeting in a poll: hosts `a` < `b`, and the likelihood `ratio`.
+def pair_ratios(graph: FactorGraph, fit: Fit) -> pl.DataFrame:
+    """One row for each meeting in a factor: hosts `a` < `b`, and the likelihood `ratio`.
 
     The ratio compares two hosts that copy one answer, right or wrong, with the same hosts under the
-    fit, given the poll's other votes. It is 0 for unequal answers.
+    fit, given the factor's other votes. It is 0 for unequal answers.
     """
-    polls = evidence.polled.polls
-    voters = np.diff(polls.start)
-    pairs = voters * (voters - 1) // 2 * ~explained_polls(evidence, fit)
-    budget = max(_PAIRS_PER_VOTE * len(polls.host), _LEAST_PAIRS)
+    factors = graph.layout.factors
+    voters = np.diff(factors.start)
+    pairs = voters * (voters - 1) // 2 * ~explained_factors(graph, fit)
+    budget = max(_PAIRS_PER_VOTE * len(factors.host), _LEAST_PAIRS)
     pairs *= scramble(np.arange(len(pairs))) / 2.0**64 * pairs.sum() < budget
     start = starts_of(pairs)
     ends, ratio = np.empty((2, start[-1]), np.uint32), np.empty(start[-1])
 
-    # A ring that is not yet in the model has taught it that slips coincide. Forget that here.
-    world = fit.model.world
-    world = world._replace(coincidence=min(world.coincidence, _RARE_COINCIDENCE))
+    # A ring that is not yet in the model has taught it that errors coincide. Forget that here.
+    null = fit.model.null
+    null = null._replace(coincidence=min(null.coincidence, _RARE_COINCIDENCE))
     rings = fit.model.rings
-    tables = make_tables(world, rings)
+    tables = make_tables(null, rings)
 
     def work(first: int, last: int) -> None:
-        readings = make_readings(len(world.truth))
-        _compare(polls, first, last, world, rings, tables, fit.cavity, readings, start, ends, ratio)
+        states = make_states(len(null.class_prior))
+        _compare(factors, first, last, null, rings, tables, fit.cavity, states, start, ends, ratio)
 
-    in_pieces(polls.start, work)
+    in_pieces(factors.start, work)
     return pl.DataFrame({"a": ends[0], "b": ends[1], "ratio": ratio})
 
 
 @compiled
 def _compare(
-    polls: Polls,
+    factors: Factors,
     first: int,
     last: int,
-    world: World,
+    null: NullParameters,
     rings: Rings,
     tables: Tables,
     cavity: Floats,
-    readings: Readings,
+    states: LatentStates,
     start: Ints,
     ends: Ints,
     ratio: Floats,
 ) -> None:
-    for poll in range(first, last):
-        pair, begin, end = start[poll], polls.start[poll], polls.start[poll + 1]
-        if pair == start[poll + 1]:
+    for factor in range(first, last):
+        pair, begin, end = start[factor], factors.start[factor], factors.start[factor + 1]
+        if pair == start[factor + 1]:
             continue
-        count = read_poll(polls, poll, world, rings, tables, cavity, readings)
+        count = list_states(factors, factor, null, rings, tables, cavity, states)
         for one in range(begin, end):
-            slot = polls.slot[one]
+            result_class = factors.result_class[one]
             for other in range(one + 1, end):
-                ends[0, pair] = min(polls.host[one], polls.host[other])
-                ends[1, pair] = max(polls.host[one], polls.host[other])
-                ratio[pair] = slot == UNSEEN and polls.slot[other] == UNSEEN
-                if slot < SLOTS and polls.slot[other] == slot:
+                ends[0, pair] = min(factors.host[one], factors.host[other])
+                ends[1, pair] = max(factors.host[one], factors.host[other])
+                ratio[pair] = result_class == UNSEEN and factors.result_class[other] == UNSEEN
+                if result_class < CLASSES and factors.result_class[other] == result_class:
                     copied, independent = 0.0, 1e-300
-                    for reading in range(count):
-                        correct, weight = readings.correct[reading], readings.weight[reading]
-                        sheet = (
-                            1.0 if correct == slot else readings.slip_to[correct, polls.label[one]]
+                    for state in range(count):
+                        correct, weight = states.correct[state], states.weight[state]
+                        shared_answer = (
+                            1.0
+                            if correct == result_class
+                            else states.error_to[correct, factors.label[one]]
                         )
                         both = (
-                            readings.likelihood[reading, one - begin]
-                            * readings.likelihood[reading, other - begin]
+                            states.likelihood[state, one - begin]
+                            * states.likelihood[state, other - begin]
                         )
-                        copied += 0.5 * sheet * weight / (both + 1e-300)
+                        copied += 0.5 * shared_answer * weight / (both + 1e-300)
                         independent += weight
                     ratio[pair] = copied / independent
                 pair += 1

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from votesift.detect.data.arrays import Flags, Ints, meanwhile
-from votesift.detect.data.factor_graph import Evidence
+from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.data.leiden import dense_clusters
 from votesift.detect.hypotheses.sides import is_cleared
 from votesift.detect.inference.em import Fit, chance_of_being_faulty
@@ -35,8 +35,8 @@ _NO_CLUSTERS = _Clusters(0.0, np.zeros(0, np.int64), _COPY_RATES[0])
 class Proposer:
     """Offers candidates until one is taken, and remembers which have failed."""
 
-    def __init__(self, evidence: Evidence, ringless_ratios: pl.DataFrame) -> None:
-        self._evidence, self._ringless_ratios = evidence, ringless_ratios
+    def __init__(self, graph: FactorGraph, ringless_ratios: pl.DataFrame) -> None:
+        self._evidence, self._ringless_ratios = graph, ringless_ratios
         self._failed: list[tuple[Ints, int]] = []  # hosts, and in how many groups
         self.copy_rate = _COPY_RATES[0]  # the lowest that a candidate has needed
 
@@ -50,27 +50,27 @@ class Proposer:
                 self._failed.append((hosts, len(seeds)))
 
     def _candidates(self, fit: Fit) -> Iterator[list[Ints]]:
-        evidence, ballots = self._evidence, self._evidence.ballots
-        ratios = pair_ratios(evidence, fit) if fit.rings else self._ringless_ratios
-        free = ~ballots.trusted & (fit.membership.sum(1) < 0.5)
+        graph, data = self._evidence, self._evidence.data
+        ratios = pair_ratios(graph, fit) if fit.rings else self._ringless_ratios
+        free = ~data.trusted & (fit.membership.sum(1) < 0.5)
         # A ring that also loses votes passes for faulty hosts, so those are searched on their own
         # too: fewer agreements are needed to pick a ring from so few.
-        faulty = free & often_wrong(evidence, fit)
+        faulty = free & often_wrong(graph, fit)
         # A ring with most of the votes is the reverse: it makes everybody else look faulty.
         losing = chance_of_being_faulty(fit)
         majority: list[Ints] = [np.flatnonzero(free & (losing < 0.5))]
-        if is_cleared(evidence, losing) and not ballots.answers.few:
+        if is_cleared(graph, losing) and not data.answers.few:
             yield majority
 
-        sketch = meanwhile(frequent_winners, evidence, fit, ~free)
-        among_all, among_faulty = _cluster(evidence, ratios, (free, faulty))
+        sketch = meanwhile(frequent_winners, graph, fit, ~free)
+        among_all, among_faulty = _cluster(graph, ratios, (free, faulty))
         clusters = max(among_all, among_faulty, key=lambda found: found.gain)
 
         gain, winners = sketch.result()
-        promising = gain > _LEAST_SKETCH_GAIN + _NOISE_PER_HOST * ballots.hosts
+        promising = gain > _LEAST_SKETCH_GAIN + _NOISE_PER_HOST * data.hosts
         if promising and gain > clusters.gain:
             # Honest voters who lose together cluster too, so they would make the worse start.
-            rare = faulty.sum() < _FEW_FAULTY * ballots.hosts
+            rare = faulty.sum() < _FEW_FAULTY * data.hosts
             others = np.setdiff1d(among_faulty.hosts, winners) if rare else _NO_CLUSTERS.hosts
             rings = self._groups(clusters._replace(hosts=winners))
             rings = [ring for ring in rings if len(ring) > _LEAST_PIECE * len(rings[0])]
@@ -80,13 +80,13 @@ class Proposer:
         if promising:
             self.copy_rate = min(self.copy_rate, _COPY_RATES[1])
             yield [winners]
-        if not ballots.answers.few:
-            yield [agreeing_failures(evidence, fit, ratios, faulty)]
-            if not fit.rings and ballots.votes @ losing > _MANY_LOSING * len(ballots.host):
+        if not data.answers.few:
+            yield [agreeing_failures(graph, fit, ratios, faulty)]
+            if not fit.rings and data.votes @ losing > _MANY_LOSING * len(data.host):
                 yield majority
         if len(clusters.hosts):
             free[clusters.hosts] = False
-            rest = _cluster(evidence, ratios, (free, faulty & free))
+            rest = _cluster(graph, ratios, (free, faulty & free))
             yield self._groups(max(rest, key=lambda found: found.gain))
 
     def _groups(self, clusters: _Clusters) -> list[Ints]:
@@ -96,9 +96,9 @@ class Proposer:
         return regroup(self._evidence, self._ringless_ratios, clusters.hosts, clusters.copy_rate)
 
 
-def _cluster(evidence: Evidence, ratios: pl.DataFrame, pools: tuple[Flags, ...]) -> list[_Clusters]:
+def _cluster(graph: FactorGraph, ratios: pl.DataFrame, pools: tuple[Flags, ...]) -> list[_Clusters]:
     """The best clusters in each pool of hosts."""
-    votes, meetings = evidence.calm_counts.activity()
+    votes, meetings = graph.unanimous_counts.activity()
     best = [_NO_CLUSTERS] * len(pools)
     for rate, edges in zip(_COPY_RATES, edges_of(ratios, _COPY_RATES), strict=True):
         for place, pool in enumerate(pools):

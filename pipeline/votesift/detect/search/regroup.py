@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from votesift.detect.data.arrays import Flags, Ints, rows_of
-from votesift.detect.data.factor_graph import NOT_CALM, Evidence
+from votesift.detect.data.factor_graph import NOT_UNANIMOUS, FactorGraph
 from votesift.detect.data.leiden import leiden
 from votesift.detect.search.pairs import among, edges_of
 
@@ -14,12 +14,12 @@ _LEAST_AGREEMENTS, _LEAST_AGREED_SHARE = 4, 0.2  # of two clusters' meetings, to
 _LEAST_PLACED = 0.7
 
 
-def regroup(evidence: Evidence, ratios: pl.DataFrame, hosts: Ints, copy_rate: float) -> list[Ints]:
+def regroup(graph: FactorGraph, ratios: pl.DataFrame, hosts: Ints, copy_rate: float) -> list[Ints]:
     """The groups, the largest first. Hosts with no ally yet are left for the fit to place."""
-    place = np.full(evidence.ballots.hosts, -1)
+    place = np.full(graph.data.hosts, -1)
     place[hosts] = np.arange(len(hosts))
-    chances = _chances(evidence, place >= 0)
-    let_go = chances.filter("calm").select("a", "b", ratio=0.0)
+    chances = _chances(graph, place >= 0)
+    let_go = chances.filter("unanimous").select("a", "b", ratio=0.0)
     [edges] = edges_of(pl.concat([among(ratios, place >= 0), let_go]), [copy_rate])
     a, b = (place[edges[end].to_numpy()] for end in "ab")
     cluster = leiden(len(hosts), a, b, edges["weight"].to_numpy(), np.ones(len(hosts)), 0.0)
@@ -28,7 +28,7 @@ def regroup(evidence: Evidence, ratios: pl.DataFrame, hosts: Ints, copy_rate: fl
     piece = np.full(len(place), -1)
     piece[hosts] = np.argsort(np.argsort(-sizes, kind="stable"))[cluster]
     ring_of = np.full(len(sizes), -1)
-    merged = _merge(evidence, piece, int((sizes > 1).sum()), edges, chances)
+    merged = _merge(graph, piece, int((sizes > 1).sum()), edges, chances)
     ring_of[: len(merged)] = merged
     return [hosts[ring_of[piece[hosts]] == ring] for ring in range(ring_of.max() + 1)]
 
@@ -39,7 +39,7 @@ def covers(groups: list[Ints], hosts: Ints) -> bool:
 
 
 def _merge(
-    evidence: Evidence, piece: Ints, pieces: int, edges: pl.DataFrame, chances: pl.DataFrame
+    graph: FactorGraph, piece: Ints, pieces: int, edges: pl.DataFrame, chances: pl.DataFrame
 ) -> Ints:
     """Each piece joins the best of the rings so far, or else starts one."""
     counted = chances.select(pl.col("a", "b").cast(pl.Int64), pl.col("agreed").cast(float), met=1.0)
@@ -50,7 +50,7 @@ def _merge(
     cuts = np.searchsorted(links["a"].to_numpy(), np.arange(pieces + 1))
     earlier, columns = links["b"].to_numpy(), links.select("weight", "agreed", "met").to_numpy().T
 
-    ring_of, rings, few = np.full(pieces, -1), 0, evidence.ballots.answers.few
+    ring_of, rings, few = np.full(pieces, -1), 0, graph.data.answers.few
     for current in range(pieces):
         span = slice(cuts[current], cuts[current + 1])
         pull, agreements, met = (
@@ -69,24 +69,24 @@ def _merge(
     return ring_of
 
 
-def _chances(evidence: Evidence, chosen: Flags) -> pl.DataFrame:
+def _chances(graph: FactorGraph, chosen: Flags) -> pl.DataFrame:
     """Meetings of chosen hosts that had the majority beside an outsider.
 
-    They `agreed` if no outsider shared their result. The `calm` ones have no ratio elsewhere.
+    They `agreed` if no outsider shared their result. The `unanimous` ones have no ratio elsewhere.
     """
-    ballots = evidence.ballots
-    present = ballots.count_by_workunit(chosen[ballots.host])
-    met = (2 * present > ballots.size) & (present < ballots.size) & ~evidence.repeats
+    data = graph.data
+    present = data.count_by_workunit(chosen[data.host])
+    met = (2 * present > data.size) & (present < data.size) & ~graph.repeats
     workunits = np.flatnonzero(met)
     pairs = np.cumsum(present[workunits].astype(np.int64) ** 2)
-    rows, place = rows_of(ballots.start, workunits[pairs < _MOST_PAIRS])
+    rows, place = rows_of(data.start, workunits[pairs < _MOST_PAIRS])
     votes = pl.DataFrame(
         {
             "workunit": place,
-            "a": ballots.host[rows],
-            "group": ballots.group[rows],
-            "chosen": chosen[ballots.host[rows]],
-            "calm": evidence.calm.kind[workunits[place]] != NOT_CALM,
+            "a": data.host[rows],
+            "group": data.group[rows],
+            "chosen": chosen[data.host[rows]],
+            "unanimous": graph.unanimous.kind[workunits[place]] != NOT_UNANIMOUS,
         }
     )
     votes = votes.with_columns(apart=pl.col("chosen").all().over("workunit", "group")).filter(
@@ -94,4 +94,4 @@ def _chances(evidence: Evidence, chosen: Flags) -> pl.DataFrame:
     )
     both = votes.join(votes.select("workunit", b="a", other="group"), "workunit")
     agreed = pl.col("apart") & (pl.col("group") == pl.col("other"))
-    return both.filter(pl.col("a") < pl.col("b")).select("a", "b", "calm", agreed=agreed)
+    return both.filter(pl.col("a") < pl.col("b")).select("a", "b", "unanimous", agreed=agreed)
