@@ -58,6 +58,26 @@ def test_a_stage_reaches_no_later_stage_by_any_route(imports, stage):
         routes += [[*route, name] for name in sorted(fresh)]
 
 
+DETECT_MAY_IMPORT = {
+    "data": set(),
+    "model": {"data"},
+    "inference": {"data", "model"},
+    "hypotheses": {"data", "model", "inference"},
+    "search": {"data", "model", "inference", "hypotheses"},
+    "control": {"data"},  # it must not lean on the model that it checks
+    "findings": {"data", "model", "inference", "hypotheses", "control"},
+}
+
+
+@pytest.mark.parametrize("package", DETECT_MAY_IMPORT)
+def test_each_package_of_detect_imports_only_those_below_it(imports, package):
+    modules = [name for name in imports if f"votesift.detect.{package}" in with_parents(name)]
+    assert modules
+    for module in modules:
+        used = {it.split(".")[2] for it in imports[module] if it.startswith("votesift.detect.")}
+        assert used - {package} <= DETECT_MAY_IMPORT[package], module
+
+
 @pytest.mark.parametrize(
     ("library", "home"),
     [("typer", "cli"), ("rich", "cli"), ("pymysql", "ingest"), ("distributed", "workflow")],

@@ -4,6 +4,7 @@ Targeted checks overstate cheating, so neither figure uses them.
 """
 
 import polars as pl
+lazy from scipy.special import betaincinv
 
 from votesift.audit.ledger import Ledger
 from votesift.incentives.master import MasterRule, next_audit_probability
@@ -73,7 +74,6 @@ def _error_rate(ledger: Ledger) -> ErrorRate | None:
     )
     if drawn.is_empty():
         return None
-    from scipy.special import betaincinv  # slow to import, and most runs never get here
 
     sized = drawn.join(ledger.plans, left_on="cohort", right_on="plan")
     weight = sized.select(pl.col("new_workunits").clip(1) / pl.len().over("cohort")).to_numpy()[

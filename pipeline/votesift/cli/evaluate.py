@@ -2,15 +2,17 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+lazy import msgspec
 
 from votesift.cli.columns import say_columns
 from votesift.cli.terminal import say
-
-if TYPE_CHECKING:
-    from votesift.simulate.scores import Calibration, Grouping, Retrieval, Scores
+lazy from votesift.ingest import ReadOptions
+lazy from votesift.simulate.scores import Calibration, Grouping, Retrieval, Scores, score
+lazy from votesift.simulate.truth import read_run, read_truth
+lazy from votesift.tables.findings import VERDICTS
 
 commands = typer.Typer()
 
@@ -31,11 +33,6 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print every score as JSON.")] = False,
 ) -> None:
     """Score a run against the truth."""
-    import msgspec
-
-    from votesift.ingest import ReadOptions
-    from votesift.simulate.scores import score
-    from votesift.simulate.truth import read_run, read_truth
 
     scores = score(
         read_run(run), read_truth(truth, wrong_workunits, ReadOptions(encoding=encoding))
@@ -93,7 +90,6 @@ def _tell_retrieval(scores: Scores) -> None:
 
 
 def _tell_verdicts(scores: Scores) -> None:
-    from votesift.tables.findings import VERDICTS
 
     say("\nVerdicts by true role")
     say_columns(

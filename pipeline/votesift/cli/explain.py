@@ -7,6 +7,9 @@ import typer
 
 from votesift.cli.terminal import say
 from votesift.cli.working import working
+lazy from votesift import files, workflow
+lazy from votesift.report.ballots import write_votes
+lazy from votesift.report.explain import explain as explanation_of
 
 commands = typer.Typer()
 
@@ -30,9 +33,6 @@ def explain(
     ] = None,
 ) -> None:
     """Show the evidence on a host, a pair of hosts, a group or a workunit."""
-    from votesift import files, workflow
-    from votesift.report.ballots import write_votes
-    from votesift.report.explain import explain as explanation_of
 
     with working() as progress:
         analysis = workflow.analyse(store, progress=progress)

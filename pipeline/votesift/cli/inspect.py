@@ -2,7 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -10,9 +10,8 @@ from votesift.cli import read_options as reading
 from votesift.cli.columns import say_columns
 from votesift.cli.terminal import say
 from votesift.cli.working import working
-
-if TYPE_CHECKING:
-    from votesift.cli.inspection import Inspection
+lazy from votesift.aggregate import REASONS
+lazy from votesift.cli.inspection import Inspection, inspect_logs
 
 commands = typer.Typer()
 
@@ -39,7 +38,6 @@ def inspect(
 
     Exits 1 where `votesift run` would refuse the logs.
     """
-    from votesift.cli.inspection import inspect_logs
 
     options = reading.read_options(columns, encoding, separator, date_format, same_project)
     with working() as progress:
@@ -72,7 +70,6 @@ def _say_formats(found: Inspection) -> None:
 
 
 def _say_counts(found: Inspection) -> None:
-    from votesift.aggregate import REASONS
 
     if counts := found.counts:
         say_columns(

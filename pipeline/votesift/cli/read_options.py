@@ -1,13 +1,11 @@
 """The flags of every command that reads logs. Each is the `ReadOptions` field of its name."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from votesift.cli.run_options import switch
-
-if TYPE_CHECKING:
-    from votesift.ingest import ReadOptions
+lazy from votesift.ingest import ReadOptions
 
 Columns = Annotated[
     list[str] | None,
@@ -42,7 +40,6 @@ def read_options(
     date_format: DateFormat = None,
     same_project: SameProject = False,
 ) -> ReadOptions:
-    from votesift.ingest import ReadOptions
 
     return ReadOptions(
         tuple(columns or ()), encoding or "utf-8", separator, date_format, same_project

@@ -12,6 +12,7 @@ from votesift.ingest import limits
 from votesift.ingest.layouts import BOINC_COLUMNS, Kind, Layout, boinc_layout
 from votesift.ingest.rows import NUMBER, Rows, numbered, unpack, unreadable
 from votesift.ingest.streams import Stream
+lazy from votesift.ingest.archive_scanner import scan, tag_at
 
 OPENER = re.compile(rb"<(result|workunit)_archive>")
 
@@ -48,7 +49,6 @@ def read_archive(stream: Stream, notes: list[str]) -> Iterator[Rows]:
 
 def _pack(table: Kind, rest: bytes, block: bytes, closed: bool) -> tuple[bytes, bytes]:
     """The packed lines of the records that end in `block`, and what remains of it."""
-    from votesift.ingest.archive_scanner import scan  # Numba is slow to import
 
     _, _, tags, raw_closer = _plan(table)
     lines = []
@@ -66,7 +66,6 @@ def _pack(table: Kind, rest: bytes, block: bytes, closed: bool) -> tuple[bytes, 
 @cache
 def _plan(table: Kind) -> tuple[Layout, list[str], NDArray[np.int64], NDArray[np.uint8]]:
     """A table's layout, the fields to pack, and the scanner's `tags` and `raw_closer`."""
-    from votesift.ingest.archive_scanner import tag_at
 
     layout = boinc_layout(list(BOINC_COLUMNS[table].values()))
     assert layout is not None

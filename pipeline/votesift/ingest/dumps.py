@@ -11,6 +11,7 @@ from votesift.ingest import limits
 from votesift.ingest.layouts import BOINC_COLUMNS, Layout, boinc_layout
 from votesift.ingest.rows import Rows, Unreadable, numbered, unpack, unreadable
 from votesift.ingest.streams import Stream
+lazy from votesift.ingest import dump_scanner as scanner
 
 SIGNATURE = re.compile(
     rb"(?m)^(?:-- (?:MariaDB|MySQL) dump|/\*M?!\d{5}|CREATE TABLE [`\w]|(?:INSERT|REPLACE) INTO `)"
@@ -118,7 +119,6 @@ class _Parser:
 
     def _scan(self, table: _Table, statement: bytes, data: bytes) -> bool:
         """Take in the rows of an INSERT; returns whether it ended within `data`."""
-        from votesift.ingest import dump_scanner as scanner  # Numba is slow to import
 
         codes, opening = np.frombuffer(data, np.uint8), np.frombuffer(statement, np.uint8)
         wanted = np.isin(table.header, table.layout.columns)

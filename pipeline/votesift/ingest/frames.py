@@ -7,6 +7,8 @@ from typing import Any
 
 import msgspec
 import polars as pl
+lazy import pyarrow as pa
+lazy from pyarrow.parquet import ParquetFile
 
 from votesift.errors import InputError
 from votesift.ingest import limits
@@ -96,8 +98,6 @@ def _from_arrow(column: Any) -> pl.Series:
 @contextmanager
 def _opened(path: Path, as_dictionaries: list[str] | None = None) -> Iterator[Any]:
     """Arrow raises on damage where polars' own reader panics, or aborts the process."""
-    import pyarrow as pa  # slow to import
-    from pyarrow.parquet import ParquetFile
 
     with path.open("rb") as stored:
         try:

@@ -21,6 +21,7 @@ from votesift.ingest.streams import open_stream
 from votesift.ingest.times import TimeColumn
 from votesift.tables.records import Batch
 from votesift.tables.sources import Reading
+lazy from votesift.ingest.database import Database
 
 
 class UnreadableRowsError(InputError):
@@ -45,8 +46,6 @@ def read(
     tally = _Tally(options)
     with naming(source.name):
         if source.database:
-            from votesift.ingest.database import Database  # PyMySQL is slow to import
-
             database = Database(source.database, cursor)
             for rows in database.read(tally.notes):
                 sink(tally.batch(rows))

@@ -65,7 +65,7 @@ class Disk:
         """The rows of one or more parts of a table."""
         if self.durable:
             paths = [self.locate(part) for part in parts]
-            schema = SCHEMAS[parts[0].table].create_empty().schema | {"source": pl.UInt32}
+            schema = SCHEMAS[parts[0].table].create_empty().schema | {"source": pl.UInt32()}
             return scan_parquet(paths, schema)
         all_columns = SCHEMAS[parts[0].table].create_empty().lazy()
         return pl.concat([all_columns, *map(self._scan_temporary, parts)], how="diagonal")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -62,7 +62,8 @@ def table(figure: Figure, points: int = 101) -> pl.DataFrame:
     settings = [figure.parameters]
     if figure.against:
         values = np.linspace(0, 1, points).round(9).tolist()
-        settings = [replace(figure.parameters, **{figure.against: value}) for value in values]
+        changes: list[dict[str, Any]] = [{figure.against: value} for value in values]
+        settings = [replace(figure.parameters, **change) for change in changes]
     return pl.DataFrame(
         {"strategy": strategy, **asdict(each), **probabilities(strategy, each)._asdict()}
         for strategy in figure.strategies

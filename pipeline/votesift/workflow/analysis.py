@@ -23,6 +23,7 @@ from votesift.workflow.ledger import read_ledger
 from votesift.workflow.naming import with_stable_ids
 from votesift.workflow.progress import Progress, silent
 from votesift.workflow.stored_votes import selected_votes, votes_key
+lazy from votesift.detect import detect, warm_up
 
 _INTERNAL = {"cursor": None, "project": None}  # of a reading: no business of a report
 
@@ -91,13 +92,11 @@ def votes_of(
 
 def _load_detection() -> None:
     """This takes most of a second, which can pass while the votes are derived."""
-    from votesift.detect import warm_up
 
     warm_up()
 
 
 def detect_in(log: VoteLog, settings: DetectSettings, ledger: Ledger | None = None) -> Findings:
-    from votesift.detect import detect  # slow to import, and cached findings do without it
 
     ledger = ledger or Ledger()
     trusted = log.hosts.join(ledger.trusted, "host")["host_ix"].to_list()

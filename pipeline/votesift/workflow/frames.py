@@ -2,9 +2,9 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import polars as pl
+lazy import pandas as pd
 
 from votesift.aggregate import Selection, derive_votes
 from votesift.ingest import ReadOptions, read_frame
@@ -12,9 +12,6 @@ from votesift.tables.findings import Assessment, DetectSettings
 from votesift.tables.records import Records
 from votesift.tables.votes import IngestCounts
 from votesift.workflow.analysis import detect_in
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _READ, _SELECT, _DETECT = ReadOptions(), Selection(), DetectSettings()
 _GROUP_COLUMNS = {

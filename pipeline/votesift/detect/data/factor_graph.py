@@ -1,4 +1,4 @@
-"""Sort a log's workunits into those that need the full likelihood, the unanimous ones, and repeats."""
+"""Sort workunits into those that need the full likelihood, the unanimous ones, and repeats."""
 
 from dataclasses import dataclass
 from functools import cached_property, reduce
@@ -46,11 +46,13 @@ class UnanimousCounts:
     def activity(self) -> tuple[Floats, float]:
         """Each host's unanimous votes, and how often two hosts meet, per product of their votes."""
         votes, voters = self.by_host.sum(1), np.arange(self.by_size.shape[1])
-        return votes, self.by_size.sum(0) @ (voters * (voters - 1)) / max(votes.sum(), 1) ** 2
+        return votes, self.by_size.sum(0) @ (voters * (voters - 1)) / max(
+            float(votes.sum()), 1
+        ) ** 2
 
     @cached_property
     def by_host_and_time_bin(self) -> Floats:
-        """Host x (kind, time bin). It is slow to count, and only rings that start or stop need it."""
+        """Host x (kind, time bin). Slow to count; only rings that start or stop need it."""
         counts = np.zeros((len(self.by_host), 2, TIME_BINS), np.float32)
         _count_by_time_bin(self.unanimous, counts)
         return counts.reshape(len(counts), -1)
@@ -62,7 +64,7 @@ class HostDays(NamedTuple):
     host_start: Ints  # host -> its first host-day
     start: Ints  # host-day -> its first entry in `vote`
     vote: Ints  # of the factors
-    unanimous: Ints  # host-day x 2: its unanimous votes; those with the host's favourite answer come second
+    unanimous: Ints  # host-day x 2: its unanimous votes, those for its favourite answer second
     other_unanimous: Floats  # host x 2: the unanimous votes outside these host-days
     trusted: Flags  # by host
 

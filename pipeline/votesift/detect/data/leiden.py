@@ -63,6 +63,6 @@ def _best_connected(a: Ints, b: Ints, weight: Floats, votes: Floats) -> Ints:
     hosts, most = np.flatnonzero(strength), max(_MOST_NODES, len(votes) // _HOSTS_PER_NODE)
     if len(hosts) <= most:
         return hosts
-    due = votes[hosts] * strength.sum() / max(votes.sum(), 1)
+    due = votes[hosts] * strength.sum() / max(float(votes.sum()), 1)
     excess = (strength[hosts] - due) / np.sqrt(due + weight.mean())
     return np.sort(hosts[np.argsort(-excess, kind="stable")[:most]])

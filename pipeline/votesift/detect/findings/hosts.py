@@ -79,7 +79,9 @@ def judge_hosts(data: VoteData, explained: Explained, threshold: float) -> Judge
 
 
 def _precedence(finding: GroupFinding) -> tuple[int, float]:
-    return ("ring", "shared_fault", "suspect").index(finding.group.kind), -finding.membership.sum()
+    return ("ring", "shared_fault", "suspect").index(finding.group.kind), -float(
+        finding.membership.sum()
+    )
 
 
 def _judge_alone(

@@ -36,7 +36,7 @@ def copying(graph: FactorGraph, fit: Fit) -> Floats:
 
 
 def _excess_agreement(graph: FactorGraph, fit: Fit, chosen: Flags, weight: Floats) -> float:
-    """Kappa over the pairs of chosen votes in each factor, given its truth. `weight` is by factor."""
+    """Kappa over each factor's pairs of chosen votes, given its truth. `weight` is by factor."""
     layout, labels = graph.layout, len(fit.model.null.class_prior)
     votes = np.flatnonzero(chosen)[: _MOST_CELLS // labels**2]
     if not len(votes):

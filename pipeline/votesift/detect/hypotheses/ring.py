@@ -59,8 +59,8 @@ def describe_strategy(fit: Fit, ring: int, few_answers: bool) -> Strategy:
         name = "shared answer sheet"
         words = (
             f"Members give the answer from one shared source in {strong:.0%} of their votes, and "
-            f"that source differs from the likely answer on {1 - rings.shared_answer[ring, COMPUTES]:.0%} "
-            "of the workunits."
+            f"that source differs from the likely answer on "
+            f"{1 - rings.shared_answer[ring, COMPUTES]:.0%} of the workunits."
         )
     elif not needs_majority(rings, ring):
         name = "unconditional" + " camouflage" * bool(strong < _NEARLY_ALWAYS)

@@ -19,7 +19,7 @@ from votesift.detect.model.parameters import (
 )
 from votesift.detect.model.workunit import ExpectedCounts
 
-# Errors are taken to coincide rarely until the log shows otherwise: as if these pairs had been seen.
+# Errors are taken to coincide rarely until the log shows otherwise: as if it had these pairs.
 _EQUAL_ERRORS, UNEQUAL_ERRORS = 0.02, 15.0
 _IMAGINED_HOSTS = 4.0  # spread over the profiles, so that no kind of faulty host is ruled out
 _STEADY = 0.85
@@ -139,7 +139,7 @@ def _attack_rates(made: Floats, chances: Floats) -> Floats:
 
 
 def _unanimous_odds(graph: FactorGraph, null: NullParameters) -> tuple[Floats, Floats]:
-    """Time bin x voters: the chance that a workunit is ordinary, and that it is hard yet trips none."""
+    """Time bin x voters: the chance of an ordinary workunit, and of a hard one tripping none."""
     voters = np.arange(graph.unanimous_counts.by_size.shape[1])
     hard = null.hard[:, None]
     return 1 - hard, hard * (1 - null.hard_error) ** voters

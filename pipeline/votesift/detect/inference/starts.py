@@ -56,7 +56,7 @@ def change_rings(graph: FactorGraph, start: Start, keep: list[int], seeds: list[
     if seeds:
         # The new rings get the first claim on wrong results that coincide.
         null = null._replace(coincidence=min(null.coincidence, 0.02))
-    outside = max(1 - rings.prior.sum(), 0.05)
+    outside = max(1 - float(rings.prior.sum()), 0.05)
     null = null._replace(profile_prior=null.profile_prior * outside / null.profile_prior.sum())
     return Start(Model(null, rings), cavity, np.hstack([start.membership[:, kept] * rest, seeded]))
 

@@ -1,7 +1,7 @@
 """One ring's part in one factor: every latent state again, with the ring's members acting together.
 
-For each latent state the ring either stays idle or attacks with one of the results. Given that, votes
-are independent again but for the head count, on which the chance of an attack depends.
+For each latent state the ring either stays idle or attacks with one of the results. Given that,
+votes are independent again but for the head count, on which the chance of an attack depends.
 """
 
 from typing import NamedTuple
@@ -28,7 +28,7 @@ _IMMATERIAL = 1e-5  # a term below this share of the likelihood changes no messa
 
 
 class Sums(NamedTuple):
-    """A factor's likelihood, split by latent state, and what it would be if one voter were different."""
+    """A factor's likelihood by latent state, and what it would be if one voter were different."""
 
     weight: Floats  # by latent state
     message: Floats  # voter x share: if it were an outsider who surely computes, errors or is blind
@@ -72,7 +72,7 @@ def weigh_ring(
     ring_counts: Floats,
     faked: Floats,
 ) -> float:
-    """Fill `sums`, the ring's `ring_counts` and who `faked`, unnormalised; return the likelihood."""
+    """Fill `sums`, the ring's `ring_counts` and who `faked`, unnormalised; give the likelihood."""
     begin, time_bin, classes = (
         factors.start[factor],
         factors.time_bin[factor],
@@ -119,7 +119,7 @@ def _shared_answer_chances(
     correct: int,
     fake: int,
 ) -> tuple[float, float, float]:
-    """The chance that the sheet holds this result: because it is right, by an error, and blindly."""
+    """The chance that the sheet holds this result: as the right one, by an error, and blindly."""
     rare = states.error_to.shape[1] - 1
     if fake != UNSEEN:
         label = states.class_label[fake]

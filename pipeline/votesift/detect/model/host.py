@@ -1,7 +1,7 @@
 """The hosts' half of a sweep: what each host probably is, given what its workunits say.
 
-A host's votes are grouped in host-days, one for each day. In a bad host-day it mostly errs, whatever its
-profile, so that twenty losses on one bad day count as little more than one.
+A host's votes are grouped in host-days, one for each day. In a bad host-day it mostly errs,
+whatever its profile, so that twenty losses on one bad day count as little more than one.
 """
 
 from dataclasses import dataclass

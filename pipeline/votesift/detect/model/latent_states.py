@@ -1,8 +1,8 @@
 """The ways to read one factor if no two voters act together, and the likelihood of each.
 
-A latent state says which result is correct, and whether the workunit is ordinary, hard for everyone, or
-ambiguous between two labels. Given a latent state, votes are independent but for errors that coincide,
-which follow the Ewens formula. Every likelihood is linear in the voters' profiles.
+A latent state says which result is correct, and whether the workunit is ordinary, hard for
+everyone, or ambiguous between two labels. Given the state, votes are independent but for errors
+that coincide, which follow the Ewens formula. Every likelihood is linear in the voters' profiles.
 """
 
 from math import factorial

@@ -59,7 +59,7 @@ class Rings(NamedTuple):
         return Rings._make(map(np.concatenate, zip(self, more, strict=True)))
 
     def lone_profiles(self) -> Floats:
-        """Ring x time bin x share: how a member behaves among outsiders, like a host with a profile."""
+        """Ring x time bin x share: a member's behaviour among outsiders, as a profile."""
         zero = np.zeros_like(self.error)
         idle = np.stack([1 - self.error, self.error, zero], 1)
         held_back = np.stack([1 - self.spoil, self.spoil, zero], 1)

@@ -1,4 +1,4 @@
-"""The workunits' half of a sweep: what each factor says about its voters, given the rest of the log.
+"""The workunits' half of a sweep: what each factor says about its voters, given the rest.
 
 Each ring is weighed exactly, with the members of other rings taken as lone hosts, and the rings'
 effects are then combined. That is exact for one ring and costs time linear in their number.

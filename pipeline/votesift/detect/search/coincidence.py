@@ -13,6 +13,8 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import igraph
+lazy import leidenalg
 
 from votesift.aggregate import count_pairs
 from votesift.tables.votes import VoteLog
@@ -40,8 +42,6 @@ def paper_clusters(log: VoteLog, seed: int = 0) -> PaperClusters:
 
 def _cluster(log: VoteLog, seed: int) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:
     """The hosts that met another, and the cluster of each."""
-    import igraph  # slow to import, and only this method needs every pair in a graph
-    import leidenalg
 
     pairs = count_pairs(log).select("host_a_ix", "host_b_ix", "mean").collect()
     hosts, ends = np.unique(pairs.drop("mean").to_numpy(), return_inverse=True)

@@ -91,7 +91,7 @@ def frequent_winners(graph: FactorGraph, fit: Fit, taken: Flags) -> tuple[float,
 
 
 def _spans(graph: FactorGraph, fit: Fit) -> list[Flags]:
-    """All time bins, and those with more disputes, in which a ring that starts or stops stands out."""
+    """All time bins, and those with more disputes, where a ring that starts or stops shows."""
     factors = graph.layout.factors
     disputed = (factors.classes > 1) & ~explained_factors(graph, fit)
     workunits = graph.unanimous_counts.by_size.sum(1) + np.bincount(
