@@ -37,9 +37,9 @@ def test_a_version_1_store_can_be_read_and_added_to(tmp_path):
 
 
 def test_a_newer_store_is_refused_untouched(store):
-    (store / "manifest.json").write_text(json.dumps({"votesift_store": 2, "parts": "new"}))
+    (store / "manifest.json").write_text(json.dumps({"votesift_store": 3, "parts": "new"}))
     before = snapshot(store)
-    with pytest.raises(StoreError, match=r"format 2, from a newer votesift.*Upgrade"):
+    with pytest.raises(StoreError, match=r"format 3, from a newer votesift.*Upgrade"):
         workflow.ingest([store.parent / "votes.csv"], store)
     assert snapshot(store) == before
 

@@ -19,7 +19,19 @@ _URL = re.compile(
     r"(?P<host>\[[\w:.]+\]|[\w.-]*)(?::(?P<port>\d{1,5}))?/(?P<name>[^/?@]+)(?:\?(?P<query>.*))?",
     re.IGNORECASE | re.DOTALL,
 )
-_URL_PARAMETERS = ("unix_socket", "socket", "user", "password", "charset")
+_TLS_PARAMETERS = ("ssl", "ssl_ca", "ssl_cert", "ssl_key", "ssl_verify_identity")
+_URL_PARAMETERS = ("unix_socket", "socket", "user", "password", "charset", *_TLS_PARAMETERS)
+_NO = ("false", "no", "off", "0")
+
+
+@dataclass(frozen=True)
+class Tls:
+    """A connection must be encrypted, to a server whose certificate can be verified."""
+
+    authority: str | None = None  # a PEM file; the system's own authorities without one
+    certificate: str | None = None  # the client's
+    key: str | None = None
+    verify_identity: bool = True  # the certificate must name the host
 
 
 @dataclass(frozen=True)
@@ -30,9 +42,10 @@ class Address:
     socket: str | None = None
     user: str | None = None
     password: str = field(default="", repr=False)
+    tls: Tls | None = None
 
     def __str__(self) -> str:
-        """A URL for it, without the password."""
+        """A URL for it, without the password or the way to connect: the name of its source."""
         account = f"{quote(self.user)}@" if self.user else ""
         host = f"[{self.host}]" if ":" in self.host else self.host
         port = f":{self.port}" if self.port else ""
@@ -58,12 +71,14 @@ def without_password(given: str) -> str:
 
 def parse_url(url: str) -> Address:
     found = _URL.fullmatch(url)
-    query = dict(parse_qsl(found["query"] or "")) if found else {}
+    pairs = parse_qsl(found["query"] or "") if found else []
+    query = {name.replace("-", "_"): value for name, value in pairs}
     if not found or not query.keys() <= set(_URL_PARAMETERS) or int(found["port"] or 0) > 65535:
         # A URL that cannot be parsed may hold its password anywhere, so none of it is shown.
         raise InputError(
             "An input is a URL, but not a database's. Write mysql://USER@HOST:PORT/NAME or "
-            "mysql://USER@localhost/NAME?unix_socket=PATH; download any other file first."
+            "mysql://USER@localhost/NAME?unix_socket=PATH; download any other file first. "
+            f"The parameters for TLS are {', '.join(_TLS_PARAMETERS)}."
         )
     return Address(
         name=unquote(found["name"]),
@@ -72,22 +87,37 @@ def parse_url(url: str) -> Address:
         socket=query.get("unix_socket") or query.get("socket"),
         user=unquote(found["user"] or "") or query.get("user"),
         password=unquote(found["password"] or "") or query.get("password") or _password_set(),
+        tls=_tls_of(query),
     )
 
 
+def _tls_of(query: dict[str, str]) -> Tls | None:
+    if query.keys().isdisjoint(_TLS_PARAMETERS) or query.get("ssl", "").lower() in _NO:
+        return None
+    identity = query.get("ssl_verify_identity", "").lower() not in _NO
+    return Tls(query.get("ssl_ca"), query.get("ssl_cert"), query.get("ssl_key"), identity)
+
+
 def parse_config(path: Path) -> Address | None:
-    """The database that a project's config.xml names; None for another program's config.xml."""
+    """The database that a project's config.xml names; None for another program's config.xml.
+
+    Each `replica_db_*` setting outranks its `db_*`, as for BOINC's own readers.
+    """
     # BOINC does not insist on well-formed XML, so real configurations are not always that.
     text = re.sub(r"(?s)<!--.*?-->", "", path.read_text("utf-8", errors="replace"))
     settings = {
         tag: html.unescape(value.strip())
-        for tag, value in re.findall(r"(?s)<db_(name|host|user|passwd)>(.*?)</db_\1>", text)
+        for prefix in ("db_", "replica_db_")
+        for tag, value in re.findall(
+            rf"(?s)<{prefix}(name|host|user|passwd)>(.*?)</{prefix}\1>", text
+        )
+        if value.strip()
     }
     if not settings.get("name"):
         return None
     host, _, port = settings.get("host", "").partition(":")
     if port and not port.isdecimal():
-        raise InputError(f"{path}: <db_host> must be HOST or HOST:PORT.")
+        raise InputError(f"{path}: <db_host> and <replica_db_host> must be HOST or HOST:PORT.")
     return Address(
         name=settings["name"],
         # BOINC takes the machine's own name for localhost, and accounts are granted to match.

@@ -2,21 +2,44 @@
 
 from functools import cache
 
+import dataframely as dy
 import polars as pl
 
 from votesift.ingest.batches import REPEATED_HEADER, by_role, conform, repeats_header, sift
+from votesift.ingest.details import Details, number_types
 from votesift.ingest.digests import digests
 from votesift.ingest.projects import ProjectSampler
 from votesift.ingest.rows import Rows
 from votesift.ingest.times import UTC_TIME, TimeColumn
 from votesift.ingest.verdicts import OUTCOMES, SUCCESS, VALIDATE_STATES, codes
-from votesift.tables.records import Batch, HostRecords, Records, WorkunitRecords
+from votesift.tables.records import (
+    AppRecords,
+    AppVersionRecords,
+    Batch,
+    HostRecords,
+    PlatformRecords,
+    Records,
+    RejectedRows,
+    WorkunitRecords,
+)
 
 _STATES = {"server_state": {}, "outcome": OUTCOMES, "validate_state": VALIDATE_STATES}
 _NOTHING = ["", "NULL"]
+_NEVER = "1970-01-01 00:00:00"  # FROM_UNIXTIME(0)
+
+# Servers once listed a host's GPUs as [CUDA|model|count|memory|driver|OpenCL], and now do so in
+# JSON. An OpenCL-only GPU has no driver in the older form.
+_LISTED = r"\[(?:CUDA|CAL|INTEL|apple_gpu|opencl_gpu)\|"
+_GPU_PATTERNS = {
+    "gpu": {"misc": r'"model": *"([^"]*)', "coprocessors": _LISTED + r"([^|]*)"},
+    "gpu_driver": {
+        "misc": r'"driver_version": *"([^"]*)',
+        "coprocessors": _LISTED + r"[^|]*\|\d+\|\d+MB\|([^|\]]*)\|",
+    },
+}
 
 
-def results(rows: Rows, sampler: ProjectSampler, times: TimeColumn) -> Batch:
+def results(rows: Rows, sampler: ProjectSampler, times: TimeColumn, details: Details) -> Batch:
     text = by_role(rows)
     numbers = {
         role: text[role].cast(pl.Int64, strict=False)
@@ -37,6 +60,7 @@ def results(rows: Rows, sampler: ProjectSampler, times: TimeColumn) -> Batch:
     frame, rejected = sift(rows, frame, faults)
     if "time" in frame:
         frame = frame.with_columns(time=times.read(frame, rows.unit))
+    frame = details.read(frame, rows.unit)
     sampler.see(frame)
     return Batch(records=conform(frame, Records), rejected=rejected)
 
@@ -44,7 +68,9 @@ def results(rows: Rows, sampler: ProjectSampler, times: TimeColumn) -> Batch:
 def workunits(rows: Rows) -> Batch:
     text = by_role(rows)
     meanings = {
-        "name": _unless("name"),
+        **_numbers(WorkunitRecords),
+        **{role: _unless(role) for role in ("name", "xml_doc", "result_template_file")},
+        **{role: _unless(role, "0") for role in ("app", "hr_class")},
         "canonical_result_id": _unless("canonical_result_id", "0").cast(pl.Int64, strict=False),
         "changed": _date_text("changed"),
     }
@@ -59,22 +85,15 @@ def hosts(rows: Rows) -> Batch:
         "user": _unless("user", "0"),
         "os": _unless("os"),
         "cpu": _unless("cpu"),
+        "cpu_vendor": _unless("cpu_vendor"),
         "max_results_day": pl.col("max_results_day").cast(pl.Int64, strict=False),
         "changed": _unix_time("changed"),
     }
-    # Servers once listed a host's GPUs as [CUDA|model|count|...], and now do so in JSON.
-    gpus = {
-        "misc": pl.col("misc").str.extract_all(r'"model": *"[^"]*'),
-        "coprocessors": pl.col("coprocessors").str.extract_all(
-            r"\[(CUDA|CAL|INTEL|apple_gpu)\|[^|]*"
-        ),
+    derived = {
+        trait: pl.coalesce(found)
+        for trait, patterns in _GPU_PATTERNS.items()
+        if (found := [_all_of(role, it) for role, it in patterns.items() if role in text])
     }
-    derived = {}
-    if models := list(_present(gpus, text).values()):
-        model = pl.element().str.replace(r'^("model": *"|\[\w+\|)', "")
-        derived["gpu"] = pl.coalesce(
-            found.list.eval(model).list.join(", ").replace("", None) for found in models
-        )
     if "user" in text and "rpc_seqno" in text:  # a merge leaves the new id in rpc_seqno
         derived["merged_into"] = pl.when(pl.col("user") == "0").then(_unless("rpc_seqno", "0"))
     frame = text.with_columns(**_present(meanings, text), **derived)
@@ -82,14 +101,53 @@ def hosts(rows: Rows) -> Batch:
     return Batch(hosts=conform(frame, HostRecords), rejected=rejected)
 
 
+def apps(rows: Rows) -> Batch:
+    frame, rejected = _names(rows, AppRecords)
+    return Batch(apps=frame, rejected=rejected)
+
+
+def app_versions(rows: Rows) -> Batch:
+    frame, rejected = _names(rows, AppVersionRecords)
+    return Batch(app_versions=frame, rejected=rejected)
+
+
+def platforms(rows: Rows) -> Batch:
+    frame, rejected = _names(rows, PlatformRecords)
+    return Batch(platforms=frame, rejected=rejected)
+
+
+def _names[Schema: dy.Schema](
+    rows: Rows, schema: type[Schema]
+) -> tuple[dy.DataFrame[Schema], dy.DataFrame[RejectedRows] | None]:
+    text = by_role(rows)
+    meanings = {role: _unless(role) for role in rows.layout.roles} | _numbers(schema)
+    frame = text.with_columns(**_present(meanings, text))
+    frame, rejected = sift(rows, frame, {"unreadable_id": _no_id(text.to_series(0))})
+    return conform(frame, schema), rejected
+
+
+def _numbers(schema: type[dy.Schema]) -> dict[str, pl.Expr]:
+    return {
+        role: pl.col(role).cast(kind, strict=False) for role, kind in number_types(schema).items()
+    }
+
+
+def _all_of(role: str, pattern: str) -> pl.Expr:
+    """What the pattern's group matches, for each GPU."""
+    found = pl.col(role).str.extract_all(pattern).list.eval(pl.element().str.extract(pattern))
+    return found.list.join(", ").replace("", None)
+
+
 @cache
 def _result_meanings() -> dict[str, pl.Expr]:
     return {
         **{role: _unless(role, "0") for role in ("user", "team", "app", "app_version")},
         # Archives print ids unsigned, so -2, a volunteer's own build, is a 20-digit number there.
-        "platform": _signed(_unless("platform", "0")),
+        "app_version_id": _signed(_unless("app_version_id", "0")),
+        **{role: _unless(role) for role in ("exit_status", "granted_credit")},
+        **{role: _unless(role) for role in ("cpu_time", "elapsed_time")},
         "result": _unless("result"),
-        "time": _unless("time", "0", "1970-01-01 00:00:00"),  # the last is FROM_UNIXTIME(0)
+        **{role: _unless(role, "0", _NEVER) for role in ("time", "sent", "deadline")},
         "changed": _date_text("changed"),
     }
 

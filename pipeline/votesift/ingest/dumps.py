@@ -8,7 +8,7 @@ import numpy as np
 
 from votesift.errors import InputError
 from votesift.ingest import limits
-from votesift.ingest.layouts import BOINC_COLUMNS, Layout, boinc_layout
+from votesift.ingest.layouts import BOINC_COLUMNS, NAMING_TABLES, Layout, boinc_layout
 from votesift.ingest.rows import Rows, Unreadable, numbered, unpack, unreadable
 from votesift.ingest.streams import Stream
 lazy from votesift.ingest import dump_scanner as scanner
@@ -33,7 +33,7 @@ _DEFINED_COLUMN = re.compile(rb'\n[ \t]*(?:[`"]([^`"\n]+)[`"]|([a-z_]\w*)) ')
 
 
 def read_dump(stream: Stream, notes: list[str]) -> Iterator[Rows]:
-    """The rows of the result, workunit and host tables; no other table's values are looked at."""
+    """The rows of the tables in BOINC_COLUMNS; no other table's values are looked at."""
     parser, rest = _Parser(), b"\n"
     for block in stream.blocks():
         data = rest + block
@@ -110,7 +110,9 @@ class _Parser:
                 "--no-create-info or with --complete-insert."
             )
         if (name, header) not in self.tables:
-            layout = boinc_layout(header)
+            layout = boinc_layout(header, name)
+            if layout is None and name in NAMING_TABLES:
+                return
             if layout is None or len(set(header)) < len(header):
                 raise InputError(f"its {name} table does not have the columns of BOINC's.")
             self.tables[name, header] = _Table(name, header, layout)

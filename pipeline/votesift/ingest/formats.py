@@ -20,7 +20,6 @@ from votesift.ingest.streams import ContainerError, Stream
 from votesift.ingest.text import head_text, misread
 
 _PACKED = {  # offset and signature of what must be unpacked by hand
-    (0, b"\x28\xb5\x2f\xfd"): "Zstandard",
     (0, b"7z\xbc\xaf"): "7-Zip",
     (0, b"\x1f\x8b"): "twice compressed",
     (257, b"ustar"): "tar",

@@ -17,6 +17,7 @@ _LAYOUT = Layout(
         "user": ("userid",),
         "os": ("os_name",),
         "cpu": ("p_model",),
+        "cpu_vendor": ("p_vendor",),
         "changed": ("expavg_time",),
         "misc": ("misc",),
         "coprocessors": ("coprocs",),
@@ -69,6 +70,6 @@ def _rows(records: list[bytes], number: int) -> Rows:
         .select(
             *(pl.col("server").str.extract(f"<{tag}>([^<]*)<").alias(tag) for tag in tags), "misc"
         )
-        .with_columns(pl.col("os_name", "p_model").str.replace_many(_ESCAPES))
+        .with_columns(pl.col("os_name", "p_model", "p_vendor").str.replace_many(_ESCAPES))
     )
     return Rows(_LAYOUT, numbered(cells, number), "record")

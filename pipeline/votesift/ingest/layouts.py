@@ -10,17 +10,21 @@ from votesift.errors import InputError
 from votesift.ingest.options import ReadOptions
 from votesift.ingest.verdicts import NO_OUTCOME
 
-Kind = Literal["votes", "traits", "result", "workunit", "host", "other"]
+Kind = Literal[
+    "votes", "traits", "result", "workunit", "host", "app", "app_version", "platform", "other"
+]
 Spellings = Mapping[str, Sequence[str]]
 
 _TRAITS: Spellings = {
     "user": ("user id", "user name", "owner", "account"),
     "team": ("team id", "team name"),
     "app_version": ("app version num", "version"),
-    "platform": ("app version id",),
+    "platform": ("platform name",),
     "os": ("os name", "operating system"),
     "cpu": ("cpu model", "p model", "processor"),
     "gpu": ("gpu model",),
+    "cpu_vendor": ("p vendor",),
+    "gpu_driver": ("driver", "driver version", "gpu driver version"),
 }
 VOTE_SPELLINGS: Spellings = {
     "workunit": (
@@ -43,7 +47,24 @@ VOTE_SPELLINGS: Spellings = {
     ),
     "app": ("app id", "app name", "application"),
     **_TRAITS,
+    "app_version_id": (),
+    "sent": ("sent time", "sent at", "accept time", "started", "started at", "start time"),
+    "deadline": ("report deadline",),
+    "cpu_time": ("cpu seconds",),
+    "elapsed_time": ("elapsed", "run time", "work time in seconds", "lead time"),
+    "exit_status": ("exit code",),
+    "granted_credit": ("credit",),
+    "hr_class": (),
+    "quorum": ("min quorum",),
+    "estimated_work": ("rsc fpops est",),
 }
+_TO_MAKE_AGAIN = (
+    *("xml_doc", "result_template_file", "target_nresults", "priority", "batch", "delay_bound"),
+    *("max_error_results", "max_total_results", "max_success_results"),
+    *("rsc_fpops_bound", "rsc_memory_bound", "rsc_disk_bound"),
+)
+_PLATFORM_COLUMNS = {"id", "createtime", "name", "userfriendlyname", "deprecated"}
+NAMING_TABLES: tuple[Kind, ...] = ("app", "app_version", "platform")
 
 # Role -> column, for the tables of BOINC's database. Nothing else is ever read from them.
 BOINC_COLUMNS: dict[Kind, dict[str, str]] = {
@@ -60,7 +81,13 @@ BOINC_COLUMNS: dict[Kind, dict[str, str]] = {
         "team": "teamid",
         "app": "appid",
         "app_version": "app_version_num",
-        "platform": "app_version_id",
+        "app_version_id": "app_version_id",
+        "sent": "sent_time",
+        "deadline": "report_deadline",
+        "cpu_time": "cpu_time",
+        "elapsed_time": "elapsed_time",
+        "exit_status": "exit_status",
+        "granted_credit": "granted_credit",
         "created": "create_time",
         "changed": "mod_time",
         "inputs": "xml_doc_in",
@@ -70,18 +97,39 @@ BOINC_COLUMNS: dict[Kind, dict[str, str]] = {
         "name": "name",
         "canonical_result_id": "canonical_resultid",
         "changed": "mod_time",
+        "app": "appid",
+        "hr_class": "hr_class",
+        "quorum": "min_quorum",
+        "estimated_work": "rsc_fpops_est",
+        **{name: name for name in _TO_MAKE_AGAIN},
     },
     "host": {
         "host": "id",
         "user": "userid",
         "os": "os_name",
         "cpu": "p_model",
+        "cpu_vendor": "p_vendor",
         "misc": "misc",
         "coprocessors": "serialnum",
         "rpc_seqno": "rpc_seqno",
         "max_results_day": "max_results_day",
         "changed": "rpc_time",
     },
+    "app": {
+        "app": "id",
+        "name": "name",
+        "homogeneous_redundancy": "homogeneous_redundancy",
+        "homogeneous_app_version": "homogeneous_app_version",
+        "target_nresults": "target_nresults",
+    },
+    "app_version": {
+        "app_version_id": "id",
+        "app": "appid",
+        "app_version": "version_num",
+        "platform_id": "platformid",
+        "plan_class": "plan_class",
+    },
+    "platform": {"platform_id": "id", "name": "name"},
 }
 
 
@@ -112,8 +160,8 @@ def spelled(name: str) -> str:
     return re.sub(r"[\W_]", "", name).casefold()
 
 
-def boinc_layout(header: Sequence[str]) -> Layout | None:
-    """The table of BOINC's database that has these columns, if any."""
+def boinc_layout(header: Sequence[str], table: str = "") -> Layout | None:
+    """The table of BOINC's database that has these columns, and is called `table` if known."""
     present = {spelled(name): name for name in header}
     states = present.keys() & {"xmldocout", "serverstate"} or (
         "validatestate" in present and present.keys() & {"id", "outcome"}
@@ -125,6 +173,16 @@ def boinc_layout(header: Sequence[str]) -> Layout | None:
         kind = "workunit"
     elif "id" in present and present.keys() & {"pmodel", "osname", "rpcseqno"}:
         kind = "host"
+    elif {"id", "versionnum", "platformid"} <= present.keys():
+        kind = "app_version"
+    elif {"id", "name"} <= present.keys() and (
+        table == "app" or "homogeneousredundancy" in present
+    ):
+        kind = "app"
+    elif {"id", "name"} <= present.keys() and (
+        table == "platform" or present.keys() == _PLATFORM_COLUMNS
+    ):
+        kind = "platform"
     else:
         return None
     roles: dict[str, tuple[str, ...]] = {
@@ -243,6 +301,8 @@ def _crowd_export(header: Sequence[str]) -> tuple[str, dict[str, tuple[str, ...]
             "result": starting(header, "output:"),
             "time": starting(header, "assignment:submitted")
             or starting(header, "assignment:started"),
+            "sent": starting(header, "assignment:submitted")
+            and starting(header, "assignment:started"),
         }
     if (hit := _matches(header, ["HITId"])) and (answers := starting(header, "answer.")):
         return "Mechanical Turk batch", {"workunit": hit, "result": answers}

@@ -8,6 +8,8 @@ from votesift.errors import SettingsError
 ROLES = (
     *("workunit", "host", "result", "verdict", "status", "time"),
     *("user", "team", "app", "app_version", "platform", "os", "cpu", "gpu"),
+    *("cpu_vendor", "gpu_driver", "app_version_id", "hr_class", "quorum", "estimated_work"),
+    *("sent", "deadline", "cpu_time", "elapsed_time", "exit_status", "granted_credit"),
 )
 
 

@@ -4,6 +4,7 @@ import polars as pl
 
 from votesift.errors import InputError
 from votesift.ingest.batches import REPEATED_HEADER, by_role, conform, repeats_header, sift
+from votesift.ingest.details import Details
 from votesift.ingest.layouts import spelled
 from votesift.ingest.options import ReadOptions
 from votesift.ingest.rows import Rows
@@ -17,9 +18,10 @@ from votesift.ingest.verdicts import (
     codes,
     plain_words,
 )
-from votesift.tables.records import Batch, HostRecords, Records
+from votesift.tables.records import Batch, HostRecords, Records, WorkunitRecords
 
-_HARDWARE = ("os", "cpu", "gpu")
+_HARDWARE = ("os", "cpu", "gpu", "cpu_vendor", "gpu_driver")
+_OF_WORKUNITS = ("hr_class", "quorum", "estimated_work")
 _SAMPLE_ROWS = 1000
 
 
@@ -33,9 +35,10 @@ def traits(rows: Rows) -> Batch:
 class VoteTable:
     """Turns one table's rows into records. What its first rows show holds for the rest."""
 
-    def __init__(self, options: ReadOptions, times: TimeColumn) -> None:
+    def __init__(self, options: ReadOptions, times: TimeColumn, details: Details) -> None:
         self._options = options
         self._times = times
+        self._details = details
         self._verdict_role: str | None = None  # the role whose column holds the verdicts
         self._begun = False
 
@@ -67,12 +70,20 @@ class VoteTable:
         frame, rejected = sift(rows, frame, faults)
         if "time" in frame:
             frame = frame.with_columns(time=self._times.read(frame, rows.unit))
-        hosts = None
+        frame = self._details.read(frame, rows.unit)
+        hosts = workunits = None
+        if facts := [fact for fact in _OF_WORKUNITS if fact in frame]:
+            known = frame.select("workunit", *facts).unique(maintain_order=True)
+            if "hr_class" in facts:  # BOINC's 0 is no class
+                known = known.with_columns(pl.col("hr_class").replace("0", None))
+            workunits = conform(known, WorkunitRecords)
         if hardware := [trait for trait in _HARDWARE if trait in frame]:
             hosts = conform(
                 frame.select("host", *hardware).unique("host", keep="last"), HostRecords
             )
-        return Batch(records=conform(frame, Records), hosts=hosts, rejected=rejected)
+        return Batch(
+            records=conform(frame, Records), workunits=workunits, hosts=hosts, rejected=rejected
+        )
 
     def notes(self) -> list[str]:
         if self._verdict_role != "result":

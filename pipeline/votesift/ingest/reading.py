@@ -10,6 +10,7 @@ import polars as pl
 from votesift.errors import InputError
 from votesift.ingest import boinc_tables, limits, plain_tables
 from votesift.ingest.batches import REPEATED_HEADER
+from votesift.ingest.details import Details
 from votesift.ingest.formats import identify
 from votesift.ingest.frames import flattened, frame_rows
 from votesift.ingest.layouts import Layout, recognise
@@ -22,6 +23,15 @@ from votesift.ingest.times import TimeColumn
 from votesift.tables.records import Batch
 from votesift.tables.sources import Reading
 lazy from votesift.ingest.database import Database
+
+_READERS = {
+    "traits": plain_tables.traits,
+    "workunit": boinc_tables.workunits,
+    "host": boinc_tables.hosts,
+    "app": boinc_tables.apps,
+    "app_version": boinc_tables.app_versions,
+    "platform": boinc_tables.platforms,
+}
 
 
 class UnreadableRowsError(InputError):
@@ -95,7 +105,8 @@ class _Tally:
         self.notes: list[str] = []  # each goes on from the source's name
         self.layout: Layout | None = None
         self._times = TimeColumn(options.date_format)
-        self._votes = plain_tables.VoteTable(options, self._times)
+        self._details = Details(options.date_format)
+        self._votes = plain_tables.VoteTable(options, self._times, self._details)
         self._sampler = ProjectSampler()
         self._rows = self._lost_details = 0
         self._rejected: Counter[str] = Counter()
@@ -108,7 +119,7 @@ class _Tally:
             if kind == "votes":
                 batch = self._votes.batch(rows)
             else:
-                batch = boinc_tables.results(rows, self._sampler, self._times)
+                batch = boinc_tables.results(rows, self._sampler, self._times, self._details)
             self._rows += len(rows.cells) + len(rows.unreadable)
             if batch.rejected is not None:
                 self._rejected.update(dict(batch.rejected["reason"].value_counts().iter_rows()))
@@ -116,15 +127,14 @@ class _Tally:
             return batch
 
         self.layout = self.layout or rows.layout
-        readers = {"workunit": boinc_tables.workunits, "host": boinc_tables.hosts}
-        batch = readers.get(kind, plain_tables.traits)(rows)
+        batch = _READERS[kind](rows)
         if batch.rejected is not None:  # these are no results, so they stay out of the counts
             self._lost_details += len(batch.rejected)
             self._first_lost_detail = self._first_lost_detail or _first_of(batch.rejected)
         return replace(batch, rejected=None)
 
     def reading(self, name: str, format_name: str, cursor: str | None) -> Reading:
-        notes = self.notes + self._votes.notes() + self._times.notes()
+        notes = self.notes + self._votes.notes() + self._times.notes() + self._details.notes()
         if self._rejected:
             count = self._rejected.total()
             notes.append(f"has rows that were not read: {count:,}, {self._first_rejected}.")

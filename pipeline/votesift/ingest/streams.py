@@ -1,14 +1,14 @@
 """A file's bytes in bounded blocks, whatever it was compressed with."""
 
-import bz2
-import lzma
 import struct
 import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
+from compression import bz2, lzma, zstd
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from io import Reader
 from itertools import chain
 from typing import IO, cast
 
@@ -28,7 +28,7 @@ class _StoredBytes:
         self.count = 0
         self._file = file
 
-    def read(self, size: int) -> bytes:
+    def read(self, size: int = limits.BLOCK_BYTES, /) -> bytes:
         data, self._unread = self._unread[:size], self._unread[size:]
         data += self._file.read(size - len(data))
         self.count += len(data)
@@ -77,7 +77,14 @@ class Stream:
                 self._expanded += len(piece)
         except EOFError:
             self.cut_off = True
-        except (OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, struct.error) as error:
+        except (
+            OSError,
+            zlib.error,
+            lzma.LZMAError,
+            zstd.ZstdError,
+            zipfile.BadZipFile,
+            struct.error,
+        ) as error:
             raise InputError(f"it is damaged ({error}). Restore it from a backup.") from None
         # One block is enough to foresee the whole, so a bomb is refused before any is parsed.
         scale = self._size // self.bytes_read if self._expanded > limits.BLOCK_BYTES // 2 else 1
@@ -92,6 +99,9 @@ class Stream:
             yield from self._unzip(file)
         elif stored.start.startswith(b"\xfd7zXZ\0"):
             with lzma.LZMAFile(cast(IO[bytes], stored)) as unpacked:
+                yield from _pieces(unpacked)
+        elif stored.start.startswith(b"\x28\xb5\x2f\xfd"):
+            with zstd.ZstdFile(cast(IO[bytes], stored)) as unpacked:
                 yield from _pieces(unpacked)
         elif stored.start.startswith(b"BZh") and stored.start.endswith(b"1AY&SY"):
             with bz2.BZ2File(cast(IO[bytes], stored)) as unpacked:
@@ -125,7 +135,7 @@ def open_stream(source: Source) -> Iterator[Stream]:
         yield Stream(file, source.size, files)
 
 
-def _pieces(file: IO[bytes] | _StoredBytes) -> Iterator[bytes]:
+def _pieces(file: Reader[bytes]) -> Iterator[bytes]:
     size = limits.HEAD_BYTES  # whoever wants only the head pays for no more
     while piece := file.read(size):
         yield piece

@@ -34,7 +34,7 @@ class TimeColumn:
     """Reads one table's times, and accounts for those that it cannot read."""
 
     def __init__(self, date_format: str | None) -> None:
-        self._parser = _TimeParser(date_format)
+        self._parser = TimeParser(date_format)
         self._good = self._bad = 0
         self._first_bad = ""
 
@@ -63,7 +63,7 @@ class TimeColumn:
         ]
 
 
-class _TimeParser:
+class TimeParser:
     """What the first batch of a column shows holds for the rest."""
 
     def __init__(self, date_format: str | None) -> None:

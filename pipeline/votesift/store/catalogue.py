@@ -68,4 +68,4 @@ class Catalogue:
         return [*alike, previous] if previous and previous.contents else alike
 
     def _read_alike(self, source: StoredSource | None) -> bool:
-        return source is not None and source.options == self._options
+        return source is not None and source.complete and source.options == self._options

@@ -12,7 +12,7 @@ from votesift.errors import StoreError
 from votesift.tables.runs import RunRecord
 from votesift.tables.sources import Reading
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 
 Table = Literal["records", "workunits", "hosts", "apps", "app_versions", "platforms", "rejected"]
@@ -63,6 +63,7 @@ class StoredSource(msgspec.Struct, frozen=True):
     options: dict[str, Any]  # the read options that were not at their defaults
     reading: Reading
     contents: tuple[Content, ...]  # as it grew, the latest last; none for a database
+    complete: bool = True  # False if it was read when the store kept fewer columns
 
     @property
     def checksum(self) -> str | None:

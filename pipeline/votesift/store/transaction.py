@@ -15,7 +15,8 @@ from filelock import FileLock, Timeout
 
 from votesift import files
 from votesift.errors import StoreError
-from votesift.store.manifest import Manifest, read_manifest, write_manifest
+from votesift.store.manifest import FORMAT, Manifest, read_manifest, write_manifest
+from votesift.store.migration import migrate
 from votesift.store.parts import SCHEMAS, Disk
 from votesift.store.store import Store
 
@@ -55,6 +56,8 @@ def open_store(root: Path, *, create: bool = False) -> Iterator[Store]:
         spared = {cached.folder for cached in store.manifest.caches.values()}
         _sweep(root, store.manifest, spared)
         try:
+            if store.manifest.votesift_store < FORMAT:
+                migrate(store)
             yield store
             _commit(store)
         finally:

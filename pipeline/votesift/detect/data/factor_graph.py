@@ -46,9 +46,8 @@ class UnanimousCounts:
     def activity(self) -> tuple[Floats, float]:
         """Each host's unanimous votes, and how often two hosts meet, per product of their votes."""
         votes, voters = self.by_host.sum(1), np.arange(self.by_size.shape[1])
-        return votes, self.by_size.sum(0) @ (voters * (voters - 1)) / max(
-            float(votes.sum()), 1
-        ) ** 2
+        pairs = float(self.by_size.sum(0) @ (voters * (voters - 1)))
+        return votes, pairs / max(float(votes.sum()), 1) ** 2
 
     @cached_property
     def by_host_and_time_bin(self) -> Floats:
