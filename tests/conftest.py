@@ -41,7 +41,15 @@ def socket():
             capture_output=True,
         )
         path = f"{folder}/socket"
+        key, certificate = f"{folder}/key.pem", f"{folder}/certificate.pem"
+        request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost"]
+        subprocess.run(
+            [installed("openssl"), *request, "-keyout", key, "-out", certificate],
+            check=True,
+            capture_output=True,
+        )
         command = [server, *common, f"--socket={path}", "--skip-networking", "--user=root"]
+        command += [f"--ssl-key={key}", f"--ssl-cert={certificate}"]
         with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
             try:
                 while not Path(path).exists() and process.poll() is None:

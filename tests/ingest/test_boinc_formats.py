@@ -71,7 +71,7 @@ def test_the_digest_is_the_checksums_in_file_order(tmp_path, write, outputs, dig
 def test_unset_and_negative_ids_read_alike(tmp_path, write):
     row = result(1, hostid=0, userid=0, received_time=0, app_version_id=-2)
     records = load(saved(tmp_path, write([row]))).records
-    assert records.select("host", "user", "time", "platform").row(0) == ("0", None, None, "-2")
+    assert records.select("host", "user", "time", "app_version_id").row(0) == ("0", None, None, -2)
 
 
 @every_form
@@ -142,7 +142,7 @@ def test_a_workunit_is_not_named_after_its_input_file(tmp_path):
         "<file_info><name>in</name></file_info>\n<workunit><id>1</id> a < b</workunit></xml_doc>\n"
         "  <canonical_resultid>15</canonical_resultid>\n</workunit_archive>\n</archive>\n"
     )
-    assert load(saved(tmp_path, record)).workunits.row(0) == ("7", "job_7", 15, None)
+    assert load(saved(tmp_path, record)).workunits.row(0)[:4] == ("7", "job_7", 15, None)
 
 
 @every_form

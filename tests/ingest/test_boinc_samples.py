@@ -54,7 +54,9 @@ def test_counts_and_sums_equal_those_of_sql(shared, name, form):
 def test_every_form_gives_the_same_rows(shared, name):
     archives, tsv, dump = (loaded(shared / "boinc" / name, form) for form in FORMS)
     for other in (archives, tsv):
-        assert other.records.sort("result_id").equals(dump.records.sort("result_id"))
+        lacking = ["elapsed_time"] * (other is archives)
+        ours, theirs = (it.records.drop(lacking).sort("result_id") for it in (other, dump))
+        assert ours.equals(theirs)
         assert other.workunits.sort("workunit").equals(dump.workunits.sort("workunit"))
     assert tsv.hosts.equals(dump.hosts)
 

@@ -2,6 +2,7 @@ import gzip
 import json
 import shlex
 import subprocess
+from pathlib import Path
 from urllib.parse import quote
 
 import polars as pl
@@ -40,7 +41,7 @@ def sql(socket):
     run(f"CREATE TABLE result ({', '.join(columns)})")
     for row in ROWS:
         run("INSERT INTO result VALUES %s", [tuple(row.values())])
-    run("UPDATE result SET mod_time = '2026-06-01 12:00:00'")
+    run("UPDATE result SET mod_time = '2026-06-01 12:00:00' + INTERVAL (id = 25) HOUR")
     run("CREATE TABLE host (id int, userid int, rpc_seqno int, rpc_time int, last_ip_addr text)")
     run("INSERT INTO host VALUES (10, 50, 1, 1, ''), (11, 51, 1, 1, '')")
     run("CREATE OR REPLACE USER reader@localhost IDENTIFIED BY %s", [PASSWORD])
@@ -80,18 +81,18 @@ def test_a_select_only_account_gets_the_records_of_the_archive(tmp_path, url):
 def test_a_later_reading_brings_only_what_changed(url, sql):
     cursor = load(url).reading.cursor
     unchanged = load(url, cursor=cursor)
-    assert (len(unchanged.records), len(unchanged.hosts)) == (0, 0)
+    assert (unchanged.records["result_id"].to_list(), len(unchanged.hosts)) == ([25], 0)
     sql("UPDATE result SET validate_state = 2 WHERE id = 7")
     sql("INSERT INTO result VALUES %s", [tuple(result(30).values())])
     sql("UPDATE host SET userid = 0, rpc_seqno = 11 WHERE id = 10")
     later = load(url, cursor=cursor)
-    assert later.records.select("result_id", "validate_state").rows() == [(7, 2), (30, 1)]
+    assert later.records.select("result_id", "validate_state").rows() == [(7, 2), (25, 1), (30, 1)]
     assert later.hosts.select("host", "merged_into").rows() == [("10", "11")]
 
 
 def test_a_change_behind_the_reader_comes_next_time(url, sql):
     _, cursor = read_while(url, lambda: sql("UPDATE result SET validate_state = 2 WHERE id = 1"))
-    assert load(url, cursor=cursor).records["result_id"].to_list() == [1]
+    assert load(url, cursor=cursor).records["result_id"].to_list() == [1, 25]
 
 
 def test_an_open_transaction_neither_blocks_the_reading_nor_is_missed(url, sql):
@@ -99,7 +100,41 @@ def test_an_open_transaction_neither_blocks_the_reading_nor_is_missed(url, sql):
     sql("UPDATE result SET validate_state = 2, mod_time = now() - INTERVAL 1 MINUTE WHERE id = 3")
     cursor = load(url).reading.cursor
     sql("COMMIT")
-    assert load(url, cursor=cursor).records["validate_state"].to_list() == [2]
+    assert load(url, cursor=cursor).records["validate_state"].to_list() == [2, 1]
+
+
+def test_a_replica_that_lags_by_days_loses_nothing(url, sql):
+    cursor = load(url).reading.cursor
+    sql("UPDATE result SET validate_state = 2, mod_time = '2026-06-01 13:00:01' WHERE id = 3")
+    assert load(url, cursor=cursor).records["result_id"].to_list() == [3, 25]
+
+
+def test_names_in_a_latin1_table_come_back_whole(url, sql):
+    sql("CREATE TABLE app (id int, name varchar(254)) CHARSET latin1")
+    sql("INSERT INTO app VALUES (1, 'Décryptage')")
+    sql("GRANT SELECT ON app TO reader@localhost")
+    batches = []
+    ingest.read(ingest.discover([url]).sources[0], ingest.ReadOptions(), batches.append)
+    assert batches[-1].apps["name"].to_list() == ["Décryptage"]
+
+
+def test_the_replica_of_a_project_is_read_in_place_of_its_primary(tmp_path):
+    config = (
+        "<db_name>p</db_name><db_user>boinc</db_user><db_passwd>x</db_passwd>"
+        "<replica_db_host>copy.example:3307</replica_db_host><replica_db_user></replica_db_user>"
+    )
+    (source,) = ingest.discover([str(saved(tmp_path, config, "config.xml"))]).sources
+    assert (source.name, source.database.password) == ("mysql://boinc@copy.example:3307/p", "x")
+
+
+def test_tls_is_used_and_verified_where_it_is_asked_for(url, sql, socket):
+    sql("ALTER USER reader@localhost REQUIRE SSL")
+    authority = Path(socket).with_name("certificate.pem")
+    assert load(f"{url}&ssl-ca={authority}").reading.rows == len(ROWS)
+    with pytest.raises(InputError, match=r"CERTIFICATE_VERIFY_FAILED.*ssl_ca names its authority"):
+        load(f"{url}&ssl=true")
+    with pytest.raises(InputError, match="ssl_key cannot be used: No such file"):
+        load(f"{url}&ssl_ca={authority}.absent")
 
 
 def test_a_dropped_connection_loses_nothing_and_doubles_nothing(url, sql):

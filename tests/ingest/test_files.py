@@ -57,7 +57,7 @@ def test_a_zip_that_is_still_being_written(tmp_path):
         (gzip.compress(TABLE)[:-9], "cut off"),
         (gzip.compress(TABLE)[:-8] + b"12345678", "damaged"),
         (zipped(TABLE, TABLE), "Unpack it"),
-        (b"\x28\xb5\x2f\xfd....", "Zstandard"),
+        (b"7z\xbc\xaf....", "7-Zip"),
         (b"PAR1 and no more", "damaged Parquet"),
         (b'[{"task": 1, "host": 2, "label": 3}]', "jq -c"),
         (b"<html></html>", "XML or HTML"),

@@ -6,13 +6,13 @@ from nights import ringed_log
 from votesift import ingest
 from votesift.aggregate import derive, partitions
 from votesift.store import add_sources, open_store, parts, temporary_store
-from votesift.workflow import analysis
+from votesift.workflow import stored_votes
 from votesift.workflow.progress import silent
 
 
 def votes_in(store, folder):
     add_sources(store, ingest.discover([str(folder)]).sources, ingest.ReadOptions())
-    return contents(analysis.votes_of(store, analysis.Settings(), None, silent))
+    return contents(stored_votes.votes_of(store, analysis.Settings(), None, silent))
 
 
 @pytest.mark.parametrize("held_bytes", [0, 100_000, 10**9])
@@ -30,7 +30,7 @@ def test_a_temporary_store_gives_the_same_votes_and_frees_its_records(
     monkeypatch.setattr(parts, "_HELD_BYTES", held_bytes)
     monkeypatch.setattr(partitions, "LEAST_ROWS", len(log) // 3)
     monkeypatch.setattr(partitions, "PIECE_ROWS", 0)
-    for module in (derive, analysis):
+    for module in (derive, stored_votes):
         monkeypatch.setattr(module, "ROWS_IN_MEMORY", held_bytes)
     with temporary_store() as store:
         assert votes_in(store, logs) == expected

@@ -13,7 +13,7 @@ import polars as pl
 from votesift.aggregate import saved
 from votesift.aggregate.encode import Encoder
 from votesift.aggregate.latest import TERMS
-from votesift.aggregate.names import NO_NAMES, Names
+from votesift.aggregate.names import Names
 from votesift.aggregate.partitions import at_most, each, rows_at_a_time, split, with_all_columns
 from votesift.aggregate.roster import Roster, draw_up
 from votesift.aggregate.selection import EVERYTHING, Selection, fit
@@ -32,7 +32,7 @@ def derive_votes(
     workunits: pl.LazyFrame | None = None,
     hosts: pl.LazyFrame | None = None,
     *,
-    names: Names = NO_NAMES,
+    names: Names | None = None,
     rejected: Mapping[str, int] = {},
     sources: Sequence[str] = (),
     selection: Selection = EVERYTHING,
@@ -115,7 +115,7 @@ def set_aside_records(
     selection: Selection = EVERYTHING,
     *,
     workunits: pl.LazyFrame | None = None,
-    names: Names = NO_NAMES,
+    names: Names | None = None,
     folder: Path | None = None,
 ) -> pl.LazyFrame:
     """The records that `derive_votes` sets aside, in their order, each with its `reason`.
@@ -134,7 +134,7 @@ def _tally_all(
     records: pl.LazyFrame,
     workunits: pl.LazyFrame | None,
     hosts: pl.LazyFrame | None,
-    names: Names,
+    names: Names | None,
     selection: Selection,
     scratch: Path | None,
     executor: Executor | None = None,
@@ -153,7 +153,7 @@ def _tally_all(
     encoder = Encoder(records)
     sized = encoder.batches(step) if batches is None else at_most(step, batches)
     partitions = split(sized, encoder.schema, count, spill, encoder.encode)
-    roster = draw_up(encoder, hosts, names)
+    roster = draw_up(encoder, hosts, names or Names())
     scope = fit(selection, roster.newest)
     tolerant = []
     if encoder.has_states:

@@ -13,9 +13,11 @@ _ANONYMOUS = "anonymous"  # BOINC's word for the platform of a volunteer's own b
 class Names:
     """A project's app, app_version and platform tables. Their rows may repeat."""
 
-    apps: pl.LazyFrame = field(default_factory=AppRecords.create_empty().lazy)
-    app_versions: pl.LazyFrame = field(default_factory=AppVersionRecords.create_empty().lazy)
-    platforms: pl.LazyFrame = field(default_factory=PlatformRecords.create_empty().lazy)
+    apps: pl.LazyFrame = field(default_factory=lambda: AppRecords.create_empty().lazy())
+    app_versions: pl.LazyFrame = field(
+        default_factory=lambda: AppVersionRecords.create_empty().lazy()
+    )
+    platforms: pl.LazyFrame = field(default_factory=lambda: PlatformRecords.create_empty().lazy())
 
     def describe(self, builds: pl.DataFrame) -> pl.DataFrame:
         """Name each `app` and `platform`, and add `app_id` and `plan_class`."""
@@ -39,9 +41,6 @@ class Names:
             )
             .collect()
         )
-
-
-NO_NAMES = Names()
 
 
 def _one_each(table: pl.LazyFrame, key: str, *columns: str) -> pl.LazyFrame:
