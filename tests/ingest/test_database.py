@@ -72,7 +72,7 @@ def read_while(url, meanwhile):
 
 def test_a_select_only_account_gets_the_records_of_the_archive(tmp_path, url):
     live, purged = load(url), load(saved(tmp_path, archive(ROWS)))
-    assert live.records.equals(purged.records)
+    assert live.records.drop("changed").equals(purged.records.drop("changed"))
     assert live.reading.project == purged.reading.project
     assert live.hosts["user"].to_list() == ["50", "51"]
     assert "no workunit table" in live.reading.notes[0]

@@ -12,7 +12,7 @@ FACTS = {
     "sent_time": 1_780_000_100,
     "report_deadline": 1_780_600_000,
     "cpu_time": b"3.915000000000000e+03",
-    "exit_status": -226,
+    "exit_status": b"-226",
     "granted_credit": b"2.25e+01",
     "app_version_id": 2**64 - 2,
 }

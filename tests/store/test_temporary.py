@@ -6,13 +6,13 @@ from nights import ringed_log
 from votesift import ingest
 from votesift.aggregate import derive, partitions
 from votesift.store import add_sources, open_store, parts, temporary_store
-from votesift.workflow import stored_votes
+from votesift.workflow import analysis, stored_votes
 from votesift.workflow.progress import silent
 
 
 def votes_in(store, folder):
     add_sources(store, ingest.discover([str(folder)]).sources, ingest.ReadOptions())
-    return contents(stored_votes.votes_of(store, analysis.Settings(), None, silent))
+    return contents(analysis.votes_of(store, analysis.Settings(), None, silent))
 
 
 @pytest.mark.parametrize("held_bytes", [0, 100_000, 10**9])

@@ -17,7 +17,7 @@ from votesift.aggregate.names import Names
 from votesift.aggregate.partitions import at_most, each, rows_at_a_time, split, with_all_columns
 from votesift.aggregate.roster import Roster, draw_up
 from votesift.aggregate.selection import EVERYTHING, Selection, fit
-from votesift.aggregate.survey import tolerant_builds
+from votesift.aggregate.survey import judge_validators
 from votesift.aggregate.tally import Rules, Share, Tally, tally
 from votesift.errors import InputError, listed
 from votesift.parquet import without_empty_columns
@@ -155,14 +155,14 @@ def _tally_all(
     partitions = split(sized, encoder.schema, count, spill, encoder.encode)
     roster = draw_up(encoder, hosts, names or Names())
     scope = fit(selection, roster.newest)
-    tolerant = []
+    builds = roster.numbering.builds.with_columns(tolerant=False, accepts_all=False)
     if encoder.has_states:
-        tolerant = tolerant_builds(partitions, roster.numbering, executor)
+        builds = judge_validators(partitions, roster.numbering, executor)
     winners = split(
         workunits.collect_batches(chunk_size=step), workunits.collect_schema(), count, spill
     )
-    work = partial(tally, Rules(roster.numbering, scope, tolerant))
-    builds = roster.numbering.builds.with_columns(tolerant=pl.col("build_ix").is_in(tolerant))
+    lenient = (builds.filter(kind)["build_ix"].to_list() for kind in ("tolerant", "accepts_all"))
+    work = partial(tally, Rules(roster.numbering, scope, *lenient))
     return (
         roster,
         Builds.cast(builds),

@@ -24,7 +24,7 @@ class Numbering:
     host_of_voter: pl.Series
     software_of_voter: pl.Series  # a code for the version and platform that a host table states
     build_table: pl.DataFrame  # the codes of build and software, packed, and their `build_ix`
-    builds: pl.DataFrame  # Builds, but for `tolerant`
+    builds: pl.DataFrame  # Builds, but for what their validators are like
     app_of_build: pl.Series  # by the encoder's code, which a row that is no answer has too
 
     def apply(self, rows: pl.DataFrame) -> pl.DataFrame:

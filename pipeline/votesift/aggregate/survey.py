@@ -9,30 +9,40 @@ from numpy.typing import NDArray
 
 from votesift.aggregate.latest import two_projects
 from votesift.aggregate.partitions import Partition, each, starts
-from votesift.aggregate.reasons import VALID
+from votesift.aggregate.reasons import INVALID, VALID
 from votesift.aggregate.roster import Numbering
 
 # Above this share of mismatches among valid results, a mismatch is as likely to be noise as a
 # wrong answer.
 TOLERANT_SHARE = 0.01
+# An app whose checksums mostly match, and whose validator let this many mismatches pass and
+# rejected no answer at all, is deterministic and unguarded.
+_LEAST_MISMATCHES = 5
 
 
-def tolerant_builds(
-    partitions: list[Partition],
-    numbering: Numbering,
-    executor: Executor | None,
-) -> list[int]:
-    """The builds of the apps whose validator lets different checksums match.
+def judge_validators(
+    partitions: list[Partition], numbering: Numbering, executor: Executor | None
+) -> pl.DataFrame:
+    """The builds, with whether their app's validator is `tolerant` or `accepts_all`.
 
     Raises InputError if one result id stands in two workunits.
     """
-    builds = numbering.builds
     ids, matches = zip(*each(partial(_survey, numbering), partitions, executor), strict=True)
     _refuse_reused_ids(np.concatenate(ids), partitions)
-    share = pl.col("mismatched").sum() / pl.col("compared").sum()
-    apps = pl.concat(matches).group_by("app").agg(tolerant=share > TOLERANT_SHARE)
-    lenient = builds.join(apps.filter("tolerant"), "app", "semi", nulls_equal=True)
-    return lenient["build_ix"].to_list()
+    mismatched, share = pl.col("mismatched"), pl.col("mismatched") / pl.col("compared")
+    accepts_all = (pl.col("rejected") == 0) & (mismatched >= _LEAST_MISMATCHES) & (share < 0.5)
+    apps = (
+        pl.concat(matches)
+        .group_by("app")
+        .sum()
+        .select(
+            "app",
+            accepts_all=accepts_all,
+            tolerant=(mismatched > TOLERANT_SHARE * pl.col("compared")) & ~accepts_all,
+        )
+    )
+    judged = numbering.builds.join(apps, "app", "left", nulls_equal=True, maintain_order="left")
+    return judged.with_columns(pl.col("tolerant", "accepts_all").fill_null(False))
 
 
 def _survey(numbering: Numbering, partition: Partition) -> tuple[NDArray[np.int64], pl.DataFrame]:
@@ -40,24 +50,25 @@ def _survey(numbering: Numbering, partition: Partition) -> tuple[NDArray[np.int6
     rows = partition.load()
     ids = rows.select("result_id", "key").drop_nulls("result_id").sort("result_id")
     distinct = ids["result_id"].to_numpy()[starts(ids["result_id"]) | starts(ids["key"])]
-    valid = numbering.apply(
+    judged = numbering.apply(
         rows.lazy()
-        .filter(VALID, pl.col("reason").is_null(), pl.col("digest").is_not_null())
-        .select(pl.col("workunit").hash(), "voter", "build", "digest")
+        .filter(VALID | INVALID, pl.col("reason").is_null(), pl.col("digest").is_not_null())
+        .select(pl.col("workunit").hash(), "voter", "build", "digest", valid=VALID)
         .collect()
     )
-    host, digest = pl.col("host_ix"), pl.col("digest")
+    host, digest = (pl.when("valid").then(name) for name in ("host_ix", "digest"))
     matches = (
-        valid.group_by("workunit")
+        judged.group_by("workunit")
         .agg(
             pl.col("build_ix").max(),
             compared=host.min() != host.max(),
             mismatched=digest.min() != digest.max(),
+            rejected=~pl.col("valid").all(),
         )
-        .filter("compared")
+        .with_columns(pl.col("mismatched") & pl.col("compared"))
         .join(numbering.builds, "build_ix")
         .group_by("app")
-        .agg(pl.col("compared", "mismatched").sum())
+        .agg(pl.col("compared", "mismatched", "rejected").sum())
     )
     return distinct, matches
 

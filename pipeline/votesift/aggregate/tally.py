@@ -35,6 +35,7 @@ class Rules:
     numbering: Numbering
     scope: Scope
     tolerant: list[int]  # the build_ix whose validator lets different checksums match
+    accepts_all: list[int]  # those whose validator compares nothing
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def _with_verdicts(answers: pl.DataFrame, workunits: pl.DataFrame, rules: Rules)
     winner = workunits["canonical_result_id"].gather(answers["workunit_ix"])
     # The workunit table can be newer than the winner's own row.
     named_winner = (pl.col("result_id") == winner).fill_null(False) & ~INVALID
-    return answers.with_columns(
+    answers = answers.with_columns(
         valid=VALID | named_winner,
         invalid=INVALID,
         has_validator=pl.col("validate_state").is_not_null(),
@@ -106,6 +107,17 @@ def _with_verdicts(answers: pl.DataFrame, workunits: pl.DataFrame, rules: Rules)
         if rules.tolerant
         else False,
         reason=rules.scope.exclusion(rules.numbering.builds),
+    )
+    if not rules.accepts_all:
+        return answers
+    # Such a validator keeps the first result, and its word on the others means nothing.
+    unguarded = pl.col("valid") & pl.col("build_ix").is_in(rules.accepts_all).fill_null(False)
+    first = (
+        pl.col("digest").sort_by(~pl.col("named"), ~pl.col("valid"), "second", "host_ix").first()
+    )
+    differs = unguarded & (pl.col("digest") != first.over("workunit_ix")).fill_null(False)
+    return answers.with_columns(named=named_winner).with_columns(
+        valid=pl.col("valid") & ~differs, invalid=pl.col("invalid") | differs
     )
 
 

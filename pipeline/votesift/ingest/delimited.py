@@ -22,6 +22,7 @@ _SLOW_BYTES = limits.MIB // 4
 
 # The cells that were read, the rows that could not be, and how many bytes and lines are done with.
 _Parsed = tuple[pl.DataFrame, list[Unreadable], int, int]
+_BATCH_ESCAPES = {"\\n": " ", "\\t": " ", "\\\\": "\\"}
 
 
 def read_delimited(stream: Stream, header: Header, encoding: str) -> Iterator[Rows]:

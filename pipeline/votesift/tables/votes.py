@@ -70,6 +70,9 @@ class Builds(dy.Schema):
     app_id = dy.String(nullable=True, description="What the log calls the app: BOINC's appid.")
     app_version_id = dy.Int64(nullable=True, description="One release for one platform.")
     tolerant = dy.Bool(nullable=True, description="The app's validator lets digests differ.")
+    accepts_all = dy.Bool(
+        nullable=True, description="Its validator rejects nothing, though digests mostly match."
+    )
 
 
 class SetAside(dy.Schema):

@@ -49,7 +49,8 @@ def audit_frame(
     batch = read_frame(frame, read_options)
     records = Records.create_empty() if batch.records is None else batch.records
     rejected = Counter(() if batch.rejected is None else batch.rejected["reason"])
-    log = derive_votes(records.lazy(), None, None, rejected=rejected, selection=selection)
+    workunits, hosts = (None if it is None else it.lazy() for it in (batch.workunits, batch.hosts))
+    log = derive_votes(records.lazy(), workunits, hosts, rejected=rejected, selection=selection)
     findings = detect_in(log, detection)
     groups = [
         (group.id, group.kind, group.cause, group.size, group.wrong_results, group.evidence)
