@@ -12,10 +12,10 @@ from votesift.aggregate.result_column import result_flaw
 from votesift.detect.data.votes import VoteData, read_votes
 from votesift.detect.explain import explain_log
 from votesift.detect.findings.blind_spots import count_blind_spots
-from votesift.detect.findings.groups import UNDECIDED
 from votesift.detect.findings.hosts import judge_hosts
 from votesift.detect.findings.workunits import doubt_results_of, find_doubts
 from votesift.detect.search.coincidence import paper_clusters
+from votesift.detect.thresholds import UNDECIDED
 from votesift.errors import SettingsError
 from votesift.tables.findings import (
     Assessment,
@@ -95,6 +95,7 @@ def _by_model(log: VoteLog, data: VoteData, settings: DetectSettings) -> Finding
         answers_recur=data.answers.few or data.answers.usual >= 0,
         sides_unchecked=accused["votes"].sum() > _LARGE_SHARE * len(data.host) and not settled,
         notes=_notes(data),
+        concerns=_concerns(log),
     )
     workunits = WorkunitFindings.cast(doubts.workunits)
     return Findings(hosts, workunits, GroupWorkunits.cast(doubts.group_workunits), assessment)
@@ -105,9 +106,20 @@ def _notes(data: VoteData) -> tuple[str, ...]:
     if answers.usual < 0:
         return ()
     return (
-        f"One result makes up {answers.winning_share[answers.usual]:.0%} of the accepted votes, so "
+        f"One result makes up {answers.winning_share[:, answers.usual].max():.0%} of an app's accepted votes, so "
         "agreeing on it shows little: a host that reports it without computing is caught only "
         "where it is wrong.",
+    )
+
+
+def _concerns(log: VoteLog) -> tuple[str, ...]:
+    apps = log.builds.filter("accepts_all")["app"].unique().sort()
+    validators = [f'The validator of app "{app[:60]}"' if app else "The validator" for app in apps]
+    return tuple(
+        f"{validator} compares nothing: it accepted differing checksums, though they nearly "
+        "always match, and it rejected no result. They were compared by checksum here. Give the "
+        "app a validator that compares."
+        for validator in validators
     )
 
 

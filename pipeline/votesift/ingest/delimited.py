@@ -22,7 +22,6 @@ _SLOW_BYTES = limits.MIB // 4
 
 # The cells that were read, the rows that could not be, and how many bytes and lines are done with.
 _Parsed = tuple[pl.DataFrame, list[Unreadable], int, int]
-_BATCH_ESCAPES = {"\\n": " ", "\\t": " ", "\\\\": "\\"}
 
 
 def read_delimited(stream: Stream, header: Header, encoding: str) -> Iterator[Rows]:
@@ -149,7 +148,8 @@ class _Table:
         """Cells as they were meant: unpadded, and null where they hold no value."""
         values = pl.exclude(NUMBER)
         if not self._header.quoted:
-            texts = [name for name in ("name", "os_name", "p_model", "misc") if name in cells]
+            kept = ("name", "xml_doc", "os_name", "p_model", "misc")
+            texts = [name for name in kept if name in cells]
             cells = cells.with_columns(pl.col(texts).str.replace_many(_BATCH_ESCAPES))
         # Looking for a byte is nearly free, and spares a clean table this work.
         elif not data.isascii() or any(

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from votesift.detect.data.arrays import Flags, Floats, Ints, compiled
 from votesift.detect.data.leiden import dense_clusters
-from votesift.detect.data.traits import Setups
-from votesift.detect.data.votes import TIME_BINS, VoteData
+from votesift.detect.data.votes import VoteData
 
 _MOST_VOTERS = 6
 _EXCESS = 4.0  # how many times too often a pair is supposed to meet, when edges are weighed
@@ -44,7 +43,7 @@ def count_meetings(data: VoteData) -> Meetings | None:
 
 
 def find_cliques(
-    data: VoteData, meetings: Meetings, setups: Setups, taken: Flags
+    data: VoteData, meetings: Meetings, taken: Flags
 ) -> list[tuple[Ints, Ints, float]]:
     """Each group's hosts, the workunits that it had to itself, and how many chance would give."""
     pairs, votes, resolution, edges = meetings
@@ -55,7 +54,7 @@ def find_cliques(
         if data.size[own].sum() > _CLOSED * votes[hosts].sum():
             continue
         runs = data.replica_set[own] + data.period[data.start[own]]
-        seen, expected = len(np.unique(runs)), _by_chance(data, setups, member, pairs > 0)
+        seen, expected = len(np.unique(runs)), _by_chance(data, member, pairs > 0)
         gain = seen * np.log(max(seen, 1) / expected) - seen - len(hosts) * np.log(data.hosts)
         if seen > _LEAST_RATIO * expected and gain > _LEAST_GAIN:
             cliques.append((hosts, own, expected))
@@ -73,9 +72,10 @@ def _repeated_pairs(keys: NDArray[np.uint64], votes: Floats, resolution: float) 
     return pl.DataFrame({"a": a[strongest], "b": b[strongest], "weight": weight[strongest]})
 
 
-def _by_chance(data: VoteData, setups: Setups, member: Flags, counted: Flags) -> float:
+def _by_chance(data: VoteData, member: Flags, counted: Flags) -> float:
     """Workunits that would fall to members alone, given when they ran and with which software."""
-    stratum = setups.build[data.start[:-1]].astype(np.int64) * TIME_BINS + data.time_bin
+    stratum = data.build[data.start[:-1]].astype(np.int64) * data.strata.cells + data.cell
+    stratum = pl.Series(stratum).rank("dense").to_numpy()
     held = np.bincount(stratum, data.count_by_workunit(member))
     share = held / np.bincount(stratum, data.size).clip(1)
     return float(np.sum(share[stratum[counted]] ** data.size[counted])) + 0.1

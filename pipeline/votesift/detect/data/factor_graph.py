@@ -1,7 +1,7 @@
 """Sort workunits into those that need the full likelihood, the unanimous ones, and repeats."""
 
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ from votesift.detect.data.arrays import (
     starts_of,
 )
 from votesift.detect.data.layout import MOST_VOTERS, Layout, lay_out
-from votesift.detect.data.votes import TIME_BINS, VoteData
+from votesift.detect.data.votes import VoteData
 
 _RUN_LIMIT = 3  # workunits of one run that count, beyond those that chance would bring together
 _RISKY = 0.003  # odds that every voter erred, above which unanimity is not taken at face value
@@ -34,27 +34,20 @@ class Unanimous(NamedTuple):
     start: Ints  # these two cover the whole log
     host: Ints
     kind: Ints  # by workunit
-    time_bin: Ints
+    cell: Ints
 
 
 @dataclass(frozen=True)
 class UnanimousCounts:
-    unanimous: Unanimous
     by_host: Floats  # host x kind
-    by_size: Floats  # time bin x voters
+    by_size: Floats  # cell x voters
+    by_kind: Floats  # cell x kind
 
     def activity(self) -> tuple[Floats, float]:
         """Each host's unanimous votes, and how often two hosts meet, per product of their votes."""
         votes, voters = self.by_host.sum(1), np.arange(self.by_size.shape[1])
         pairs = float(self.by_size.sum(0) @ (voters * (voters - 1)))
         return votes, pairs / max(float(votes.sum()), 1) ** 2
-
-    @cached_property
-    def by_host_and_time_bin(self) -> Floats:
-        """Host x (kind, time bin). Slow to count; only rings that start or stop need it."""
-        counts = np.zeros((len(self.by_host), 2, TIME_BINS), np.float32)
-        _count_by_time_bin(self.unanimous, counts)
-        return counts.reshape(len(counts), -1)
 
 
 class HostDays(NamedTuple):
@@ -79,15 +72,12 @@ class FactorGraph:
     repeats: Flags  # by workunit: left out as a repeat
 
 
-def build_graph(data: VoteData, excused: Flags | None = None) -> FactorGraph:
-    """The `excused` workunits are left out."""
+def build_graph(data: VoteData) -> FactorGraph:
     answers = data.answers
     checked = np.zeros(len(data.size), np.bool_)
     checked[data.workunit_of(np.flatnonzero(data.checked))] = True
     repeats = _repeats(data) & ~checked
     used = ((data.size > 1) | checked) & ~repeats
-    if excused is not None:
-        used &= ~excused
 
     label = answers.label[data.start[:-1]]
     kind = np.where(label == answers.usual, np.int8(USUAL), np.int8(RARE))
@@ -97,7 +87,7 @@ def build_graph(data: VoteData, excused: Flags | None = None) -> FactorGraph:
     is_unanimous = used & data.unanimous & plain & ~checked & ~risky
     kind[~is_unanimous] = NOT_UNANIMOUS
 
-    unanimous = Unanimous(data.start, data.host, kind, data.time_bin)
+    unanimous = Unanimous(data.start, data.host, kind, data.cell)
     layout = lay_out(data, np.flatnonzero(used & ~is_unanimous))
     host_days, counts, host_day_count = _find_host_days(data, layout, unanimous)
     return FactorGraph(data, layout, unanimous, counts, host_days, host_day_count, repeats)
@@ -111,7 +101,7 @@ def _repeats(data: VoteData) -> Flags:
     repeats = np.zeros(len(data.size), np.bool_)
     if data.answers.few:
         return repeats
-    day = data.period[data.start[:-1]] * (data.bin_starts is not None)
+    day = data.period[data.start[:-1]] * data.timed
     run = data.replica_set + scramble(day)
     ordered = np.sort(run)
     long_runs = ordered[_RUN_LIMIT:][ordered[_RUN_LIMIT:] == ordered[:-_RUN_LIMIT]]
@@ -150,9 +140,10 @@ def _find_host_days(
 
     host_start = starts_of(np.bincount(keys >> 32, minlength=data.hosts)).astype(np.int32)
     favours_usual, days = data.answers.favourite == data.answers.usual, keys.astype(np.uint32)
+    cells, sizes = data.strata.cells, min(int(data.size.max()), MOST_VOTERS) + 1
 
     def count(first: int, last: int) -> tuple[Ints, ...]:
-        shapes = ((len(keys), 2), (data.hosts, 2), (TIME_BINS, MOST_VOTERS + 1))
+        shapes = ((len(keys), 2), (data.hosts, 2), (cells, sizes), (cells, 2))
         counts = tuple(np.zeros(shape, np.int32) for shape in shapes)
         _count_unanimous(
             unanimous, first, last, data.period, host_start, days, favours_usual, *counts
@@ -160,7 +151,7 @@ def _find_host_days(
         return counts
 
     counted = zip(*in_pieces(unanimous.start, count), strict=True)
-    in_host_day, by_kind, by_size = (reduce(np.add, parts) for parts in counted)
+    in_host_day, by_kind, by_size, kinds = (reduce(np.add, parts) for parts in counted)
     # Votes in factors are a sample of all votes, so they show how long host-days are.
     votes = len(key) + by_kind.sum()
     host_day_count = votes * np.sum(factors / (factors + in_host_day.sum(1))) / max(len(key), 1)
@@ -184,7 +175,7 @@ def _find_host_days(
     )
     return (
         host_days,
-        UnanimousCounts(unanimous, by_kind + 0.0, by_size + 0.0),
+        UnanimousCounts(by_kind + 0.0, by_size + 0.0, kinds + 0.0),
         max(float(host_day_count), len(host_day), 1),
     )
 
@@ -201,12 +192,14 @@ def _count_unanimous(
     in_host_day: Ints,
     by_host: Ints,
     by_size: Ints,
+    by_kind: Ints,
 ) -> None:
     for workunit in range(first, last):
-        kind, time_bin = unanimous.kind[workunit], unanimous.time_bin[workunit]
+        kind, cell = unanimous.kind[workunit], unanimous.cell[workunit]
         if kind == NOT_UNANIMOUS:
             continue
-        by_size[time_bin, unanimous.start[workunit + 1] - unanimous.start[workunit]] += 1
+        by_kind[cell, kind] += 1
+        by_size[cell, unanimous.start[workunit + 1] - unanimous.start[workunit]] += 1
         for vote in range(unanimous.start[workunit], unanimous.start[workunit + 1]):
             host = unanimous.host[vote]
             by_host[host, kind] += 1
@@ -217,13 +210,3 @@ def _count_unanimous(
                 left -= half
             if left and host_day_period[host_day] == period[vote]:
                 in_host_day[host_day, int(kind == USUAL and favours_usual[host])] += 1
-
-
-@compiled
-def _count_by_time_bin(unanimous: Unanimous, counts: Floats) -> None:
-    for workunit in range(len(unanimous.kind)):
-        if unanimous.kind[workunit] != NOT_UNANIMOUS:
-            for vote in range(unanimous.start[workunit], unanimous.start[workunit + 1]):
-                counts[
-                    unanimous.host[vote], unanimous.kind[workunit], unanimous.time_bin[workunit]
-                ] += 1

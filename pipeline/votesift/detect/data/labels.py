@@ -4,11 +4,13 @@ Such an answer gets a label. Every other answer is "rare", and carries the label
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from votesift.detect.data.arrays import Flags, Floats, Ints, rows_of
+from votesift.detect.data.strata import Strata
 from votesift.tables.votes import VoteLog
 
 MOST_LABELS = 64
@@ -22,44 +24,70 @@ class Answers:
     digests: Ints  # label -> digest
     label: Ints  # by vote
     favourite: Ints  # by host: the label that it gives most beyond its share; -1 if none
-    winning_share: Floats  # by label, the rare answers last
+    wins: Floats  # stratum x label, the rare answers last: the accepted votes
     few: bool  # nearly all answers, right or wrong, come from a short list
+    few_by_app: Flags
 
     @property
     def count(self) -> int:
         return len(self.digests)
 
     @property
+    def winning_share(self) -> Floats:
+        """Stratum x label."""
+        share: Floats = self.wins / self.wins.sum(1, keepdims=True)
+        return share
+
+    @cached_property
     def usual(self) -> int:
         """The label of a "nothing found" that is right so often as to be no news; -1 if none."""
-        top = int(self.winning_share.argmax())
-        return top if not self.few and top < self.count and self.winning_share[top] > 0.5 else -1
+        wins = np.sum(self.wins * (self.winning_share > 0.5), axis=0)[:-1]
+        return int(wins.argmax()) if wins.any() and not self.few else -1
 
 
 def find_answers(
-    log: VoteLog, start: Ints, host: Ints, accepted: Flags, unanimous: Flags, hosts: int
+    log: VoteLog, start: Ints, host: Ints, accepted: Flags, unanimous: Flags, strata: Strata
 ) -> Answers:
+    hosts, apps = len(log.hosts), len(strata.apps)
     digest = log.votes.select("digest").collect().to_series()
     rows, workunit = rows_of(start, np.flatnonzero(~unanimous)[:_SAMPLE])
     digests = _recurring(digest.gather(rows), workunit)
     count = len(digests)
     if not count:
         nobody = np.full(hosts, -1, np.int8)
-        return Answers(digests, np.zeros(len(host), np.int8), nobody, np.ones(1), few=False)
+        return Answers(
+            digests,
+            np.zeros(len(host), np.int8),
+            nobody,
+            np.ones((strata.count, 1)),
+            False,
+            np.zeros(apps, np.bool_),
+        )
 
     labels = digest.replace_strict(digests, range(count), default=count, return_dtype=pl.Int8)
     label = labels.fill_null(count).to_numpy()
-    wins = np.bincount(label[accepted], minlength=count + 1) + 0.5
-    losses = np.bincount(label[~accepted], minlength=count + 1)
-    winning_share = wins / wins.sum()
-    # A dead host's file recurs too, but it is hardly ever the answer.
-    plausible = wins[:count] > 0.1 * losses[:count]
-    few = (
-        plausible.sum() >= 2
-        and winning_share[count] < 0.2
-        and losses[:count][plausible].sum() > 0.5 * losses.sum()
+    cell = np.repeat(strata.of, np.diff(start)).astype(np.int32) * (count + 1) + label
+    counts = np.bincount(2 * cell + accepted, minlength=2 * strata.count * (count + 1))
+    losses, wins = counts.reshape(strata.count, count + 1, 2).transpose(2, 0, 1)
+    of_app = [strata.app == app for app in range(apps)]
+    return Answers(
+        digests,
+        label,
+        _favourites(host, label, hosts, count),
+        wins + 0.5,
+        _are_few(wins.sum(0) + 0.5, losses.sum(0)),
+        np.array([_are_few(wins[it].sum(0) + 0.5, losses[it].sum(0)) for it in of_app]),
     )
-    return Answers(digests, label, _favourites(host, label, hosts, count), winning_share, bool(few))
+
+
+def _are_few(wins: Floats, losses: Ints) -> bool:
+    # A dead host's file recurs too, but it is hardly ever the answer.
+    plausible = (wins[:-1] > 0.1 * losses[:-1]) & (wins[:-1] > 1)
+    return bool(
+        plausible.sum() >= 2
+        and wins[-1] < 0.2 * wins.sum()
+        and losses[:-1][plausible].sum() > 0.5 * losses.sum()
+    )
 
 
 def _recurring(digest: pl.Series, workunit: Ints) -> Ints:

@@ -19,6 +19,7 @@ class Factors(NamedTuple):
     start: Ints  # factor -> its first vote
     # By vote.
     host: Ints
+    build: Ints
     result_class: Ints
     group_size: Ints
     label: Ints
@@ -26,7 +27,8 @@ class Factors(NamedTuple):
     # By factor.
     classes: Ints  # how many are in use
     ruled_out: Ints  # one bit for each result class that a spot check found wrong
-    time_bin: Ints
+    stratum: Ints
+    cell: Ints
     planned: Floats  # chance that it was sent out at this size, rather than grew in a dispute
 
 
@@ -63,17 +65,19 @@ def lay_out(data: VoteData, workunits: Ints) -> Layout:
 
     answers, host = data.answers, data.host[row]
     label = np.where(unseen, answers.count, answers.label[row]).astype(np.int8)
-    planned = planned_by_size(data)[data.size[workunit]]
+    planned = planned_by_size(data)[data.strata.of[workunit], data.size[workunit]]
     factors = Factors(
         start=start,
         host=host,
+        build=data.build[row],
         result_class=result_class.astype(np.int8),
         group_size=size[group].astype(np.int16),
         label=label,
         habitual=label == answers.favourite[host],
         classes=classes.astype(np.int8),
         ruled_out=ruled_out,
-        time_bin=data.time_bin[workunit],
+        stratum=data.strata.of[workunit],
+        cell=data.cell[workunit],
         planned=np.where(data.unanimous[workunit], 1.0, planned),
     )
     return Layout(factors, workunit, row, factor)
@@ -91,15 +95,16 @@ def _deal_panels(data: VoteData, workunits: Ints) -> tuple[Ints, Ints, Ints]:
 
 
 def planned_by_size(data: VoteData) -> Floats:
-    """A project that adds replicas until two agree hands a majority to the winners of any dispute.
+    """Stratum x voters: the chance that a disputed workunit was sent out at this size.
 
+    A project that adds replicas until two agree hands a majority to the winners of any dispute.
     That must not pass for a ring's majority. Unanimous workunits show the sizes that were planned.
     """
     every = max(1, len(data.size) // _SAMPLE)
-    sizes = data.size[::every][data.unanimous[::every]]
-    planned = np.bincount(sizes, minlength=int(data.size.max()) + 2) + 0.0
-    planned[:2] = 0
+    planned = np.zeros((data.strata.count, int(data.size.max()) + 2))
     if data.answers.few:
-        return np.ones(len(planned))
-    share: Floats = (planned + 0.1) / (planned.cumsum() + 0.1)
+        return planned + 1
+    np.add.at(planned, (data.strata.of[::every], data.size[::every]), data.unanimous[::every] + 0.0)
+    planned[:, :2] = 0
+    share: Floats = (planned + 0.1) / (planned.cumsum(1) + 0.1)
     return share

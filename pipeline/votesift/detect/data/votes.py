@@ -8,9 +8,9 @@ import polars as pl
 
 from votesift.detect.data.arrays import Flags, Floats, Ints, compiled, in_pieces, rows_of, scramble
 from votesift.detect.data.labels import Answers, find_answers
+from votesift.detect.data.strata import TIME_BINS, Strata, find_strata
 from votesift.tables.votes import VoteLog
 
-TIME_BINS = 48  # the log's time is cut into this many spans with equally many workunits
 _DAY = 86_400
 
 
@@ -22,12 +22,14 @@ class VoteData:
     group: Ints
     accepted: Flags
     comparable: Flags
+    build: Ints
+    second: Ints  # Unix time; 0 if unknown
     period: Ints  # its day or, in a log without times, a hash of who else voted
     checked: Ints  # 1 if a spot check found it correct, -1 if wrong, else 0
     # By workunit.
     size: Ints
     unanimous: Flags
-    time_bin: Ints
+    cell: Ints
     replica_set: Ints  # a hash of its voters
     # By host.
     votes: Ints
@@ -35,7 +37,8 @@ class VoteData:
     lost: Ints
     trusted: Flags
 
-    bin_starts: Ints | None  # Unix times, with the end of the last time bin; None without times
+    timed: bool
+    strata: Strata
     answers: Answers
 
     @property
@@ -49,6 +52,9 @@ class VoteData:
         product = np.empty(len(self.size), np.float32)
         _multiply(self.start, self.host, by_host.astype(np.float32), product)
         return product
+
+    def by_vote(self, by_workunit: np.ndarray) -> np.ndarray:
+        return np.repeat(by_workunit, self.size)
 
     def workunit_of(self, votes: Ints) -> Ints:
         return np.searchsorted(self.start, votes, side="right") - 1
@@ -79,10 +85,10 @@ def read_votes(log: VoteLog, checks: pl.DataFrame | None, trusted: Sequence[int]
         return counts
 
     counts: Ints = np.stack(in_pieces(start, survey)).sum(0)
-    time_bin, bin_starts = _cut_into_bins(latest)
-    period = (
-        second // _DAY if bin_starts is not None else np.repeat(replica_set.astype(np.uint32), size)
-    )
+    time_bin, timed = _cut_into_bins(latest), bool(latest.any())
+    build = column("build_ix")
+    strata = find_strata(log, build[start[:-1]])
+    period = second // _DAY if timed else np.repeat(replica_set.astype(np.uint32), size)
     is_trusted = np.zeros(hosts, np.bool_)
     is_trusted[list(trusted)] = True
     return VoteData(
@@ -91,18 +97,21 @@ def read_votes(log: VoteLog, checks: pl.DataFrame | None, trusted: Sequence[int]
         group=group,
         accepted=accepted,
         comparable=column("comparable"),
+        build=build,
+        second=second,
         period=period,
         checked=checked,
         size=size,
         unanimous=unanimous,
-        time_bin=time_bin,
+        cell=strata.of.astype(np.uint16) * TIME_BINS + time_bin,
         replica_set=replica_set,
         votes=counts[:, 0],
         compared=counts[:, 1],
         lost=counts[:, 2],
         trusted=is_trusted,
-        bin_starts=bin_starts,
-        answers=find_answers(log, start, host, accepted, unanimous, hosts),
+        timed=timed,
+        strata=strata,
+        answers=find_answers(log, start, host, accepted, unanimous, strata),
     )
 
 
@@ -119,16 +128,15 @@ def _checked_votes(start: Ints, group: Ints, checks: pl.DataFrame | None) -> Int
     return checked
 
 
-def _cut_into_bins(latest: Ints) -> tuple[Ints, Ints | None]:
+def _cut_into_bins(latest: Ints) -> Ints:
     sample = latest[:: max(1, len(latest) // 100_000)]
     sample = sample[sample > 0]
     if not len(sample):
-        return np.zeros(len(latest), np.uint8), None
+        return np.zeros(len(latest), np.uint8)
     edges = np.quantile(sample, np.linspace(0, 1, TIME_BINS + 1)).astype(np.uint32)
-    edges[0], edges[-1] = latest.min(where=latest > 0, initial=edges[0]), latest.max()
     time_bin = np.empty(len(latest), np.uint8)
     _count_edges_passed(latest, edges[1:-1], time_bin)
-    return time_bin, edges
+    return time_bin
 
 
 @compiled

@@ -10,13 +10,10 @@ from votesift.detect.data.arrays import Flags
 from votesift.detect.data.votes import VoteData
 from votesift.detect.findings.groups import Explained, GroupFinding
 from votesift.detect.inference.em import chance_of_being_faulty
+from votesift.detect.thresholds import LEAST_COMPARED, LEAST_LOST, SURE, UNCLEARED
 from votesift.tables.findings import Group
 
-LEAST_COMPARED = 10  # votes, below which the lack of a sign means little
-_LEAST_LOST = 3  # votes, before a host is called faulty
-_SURE = 0.9
 _LIKELY = 0.5
-_UNCLEARED = 0.05  # a host this likely to be in a ring is not called honest
 _PREFIXES = {"ring": "R", "suspect": "S", "shared_fault": "F"}
 
 
@@ -29,11 +26,9 @@ class Judged:
 def judge_hosts(data: VoteData, explained: Explained, threshold: float) -> Judged:
     hosts = data.hosts
     plots = [finding for finding in explained.findings if finding.group.kind != "shared_fault"]
-    p_colluding = sum(
-        (finding.confidence * finding.membership for finding in plots), np.zeros(hosts)
-    )
+    p_colluding = sum((it.confidence * it.intent * it.membership for it in plots), np.zeros(hosts))
     p_colluding = p_colluding.clip(0, 1)
-    verdict, reason, failure_rate = _judge_alone(data, explained, p_colluding > _UNCLEARED)
+    verdict, reason, failure_rate = _judge_alone(data, explained, p_colluding > UNCLEARED)
     ring = np.full(hosts, None, object)
 
     groups: list[tuple[Group, GroupFinding]] = []
@@ -43,7 +38,7 @@ def judge_hosts(data: VoteData, explained: Explained, threshold: float) -> Judge
         group, accused = finding.group, members & (p_colluding >= threshold)
         if group.kind == "ring" and accused.sum() < 2:
             cause = "may return the same wrong results, but the evidence is thin"
-            group = msgspec.structs.replace(group, kind="suspect", cause=cause)
+            group = msgspec.structs.replace(group, kind="suspect", cause=cause, ban_withheld=None)
         if not members.any():
             continue
         free &= ~members
@@ -88,9 +83,11 @@ def _judge_alone(
     data: VoteData, explained: Explained, uncleared: Flags
 ) -> tuple[np.ndarray, np.ndarray, pl.Series]:
     fit = explained.fit
-    faulty = (chance_of_being_faulty(fit) > _SURE) & (data.lost >= _LEAST_LOST)
+    faulty = (chance_of_being_faulty(fit) > SURE) & (data.lost >= LEAST_LOST)
     _, errors, constant = (fit.profile @ fit.model.null.profiles).T
-    failure_rate = errors + constant * (1 - fit.model.null.class_prior[data.answers.favourite])
+    failure_rate = errors + constant * (
+        1 - fit.model.null.class_prior.mean(0)[data.answers.favourite]
+    )
     few_votes = data.compared < LEAST_COMPARED
     cases = [
         (faulty & ~uncleared, "faulty", "often wrong, on its own"),

@@ -7,12 +7,11 @@ import polars as pl
 
 from votesift.detect.data.arrays import Flags, Ints
 from votesift.detect.data.votes import VoteData
-from votesift.detect.findings.groups import UNDECIDED, GroupFinding
+from votesift.detect.findings.groups import GroupFinding
 from votesift.detect.inference.posterior import WEIGHED_VOTES
+from votesift.detect.thresholds import LEAST_DOUBT, UNDECIDED
 from votesift.tables.findings import Group
 from votesift.tables.votes import VoteLog
-
-LEAST_DOUBT = 0.05
 
 _CARRIERS = {
     "ring": "returned by a ring",

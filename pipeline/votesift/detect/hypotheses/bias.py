@@ -13,9 +13,6 @@ from votesift.detect.data.layout import CLASSES, UNSEEN
 from votesift.detect.inference.em import Fit
 from votesift.detect.model.parameters import MAJORITY, OUTNUMBERED
 
-# Workers who each follow one sheet three times in five reach the first, and three times in four the
-# second. docs/crowd.md has the figures of the like-minded in real logs.
-LEAST_COPYING, CLEAR_COPYING = 0.35, 0.54
 _MOST_CELLS = 4_000_000  # votes x labels x labels; a larger log is judged on a part
 
 
@@ -29,7 +26,7 @@ def copying(graph: FactorGraph, fit: Fit) -> Floats:
     for ring, attack in enumerate(fit.model.rings.attack):
         member = (fit.membership[:, ring] > 0.5)[host]
         majority = 2 * np.bincount(layout.factor, member, len(voters)) > voters
-        active = fit.model.rings.activity[ring, layout.factors.time_bin]
+        active = fit.model.rings.activity[ring, layout.factors.cell]
         weight = active * np.where(majority, attack[MAJORITY], attack[OUTNUMBERED])
         excess[ring] = _excess_agreement(graph, fit, member, weight)
     return (excess - usual) / (1 - usual + 1e-9)
@@ -37,7 +34,7 @@ def copying(graph: FactorGraph, fit: Fit) -> Floats:
 
 def _excess_agreement(graph: FactorGraph, fit: Fit, chosen: Flags, weight: Floats) -> float:
     """Kappa over each factor's pairs of chosen votes, given its truth. `weight` is by factor."""
-    layout, labels = graph.layout, len(fit.model.null.class_prior)
+    layout, labels = graph.layout, len(fit.model.null.confusion)
     votes = np.flatnonzero(chosen)[: _MOST_CELLS // labels**2]
     if not len(votes):
         return 0.0
@@ -64,7 +61,7 @@ def _truth(graph: FactorGraph, fit: Fit, factors: Ints) -> Floats:
         np.isin(layout.factor, factors) & (layout.factors.result_class < CLASSES)
     )
     cell = np.searchsorted(factors, layout.factor[votes]), layout.factors.label[votes]
-    truth = np.tile(fit.model.null.class_prior, (len(factors), 1))
+    truth = fit.model.null.class_prior[layout.factors.stratum[factors]]
     truth[cell] = 0
     truth *= correct[factors, UNSEEN, None] / truth.sum(1, keepdims=True).clip(1e-12)
     truth[cell] = correct[layout.factor[votes], layout.factors.result_class[votes]]

@@ -7,8 +7,7 @@ import numpy as np
 from votesift.detect.data.arrays import Floats
 from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.data.layout import UNSEEN
-from votesift.detect.hypotheses.bias import LEAST_COPYING, copying
-from votesift.detect.hypotheses.hard_batch import is_a_bad_batch
+from votesift.detect.hypotheses.bias import copying
 from votesift.detect.hypotheses.sides import is_the_honest_side
 from votesift.detect.inference.em import Fit, fit_model
 from votesift.detect.inference.m_step import UNEQUAL_ERRORS
@@ -17,11 +16,8 @@ from votesift.detect.inference.witnessed import witnessed_fakes
 from votesift.detect.model.attacks import AGREEMENTS, EVIDENCE
 from votesift.detect.model.parameters import COMPUTES
 from votesift.detect.model.workunit import EQUAL_ERROR_PAIRS, ERROR_PAIRS
+from votesift.detect.thresholds import LEAST_COPYING, MOST_PER_VOTE, RING_COST, WORTH_A_MENTION
 
-# All in natural log likelihood.
-RING_COST = 12.0  # the prior odds against a ring, and the price of fitting its strategy
-WORTH_A_MENTION = -1.0
-_MOST_PER_VOTE = 2.6  # so that three agreements of two hosts are the least that accuses
 MANY_RINGS = 5
 _OVERWHELMING = 150.0  # beyond this, fitting again without the ring could change nothing
 
@@ -42,8 +38,7 @@ def confirm(graph: FactorGraph, fit: Fit, ringless: Fit) -> Confirmed:
         viable = (gains if many else agreement) > RING_COST + WORTH_A_MENTION
         viable &= (fit.membership > 0.5).sum(0) > 1
         for ring in np.flatnonzero(viable).tolist():
-            excuses = (is_a_bad_batch, is_the_honest_side)
-            viable[ring] = not any(holds(graph, fit, ring) for holds in excuses)
+            viable[ring] = not is_the_honest_side(graph, fit, ring)
         if graph.data.answers.few:
             viable &= copying(graph, fit) > LEAST_COPYING
         if not viable.all():
@@ -74,7 +69,7 @@ def evidence_of_agreement(graph: FactorGraph, fit: Fit) -> Floats:
     shared = (factors.group_size[faked] > 1) | (factors.result_class[faked] == UNSEEN)
     votes = np.bincount(fit.posteriors.faked_by[faked], chance * shared, fit.rings)
     lead = fit.expected.ring_counts[:, :, EVIDENCE].sum(1)
-    capped: Floats = np.minimum(lead, _MOST_PER_VOTE * votes)
+    capped: Floats = np.minimum(lead, MOST_PER_VOTE * votes)
     return capped
 
 
@@ -90,8 +85,8 @@ def _rough_gains(fit: Fit, graph: FactorGraph) -> Floats:
     picking = belief * np.log(belief / prior) + (1 - belief) * np.log((1 - belief) / (1 - prior))
     picking = _picking_among_the_like(fit, picking.sum(0))
     ring_counts = fit.expected.ring_counts.sum(1)
-    equal = fit.expected.totals[EQUAL_ERROR_PAIRS]
-    unequal = fit.expected.totals[ERROR_PAIRS] - equal + UNEQUAL_ERRORS
+    equal = fit.expected.totals[EQUAL_ERROR_PAIRS].sum()
+    unequal = fit.expected.totals[ERROR_PAIRS].sum() - equal + UNEQUAL_ERRORS
     coinciding = _binomial(equal, unequal) - _binomial(equal + ring_counts[:, AGREEMENTS], unequal)
     gains: Floats = np.minimum(ring_counts[:, EVIDENCE] - picking, coinciding)
     return gains
@@ -103,7 +98,7 @@ def _picking_among_the_like(fit: Fit, among_all: Floats) -> Floats:
     A rival must name those too, as faulty. That holds only for a ring that is nearly always wrong.
     """
     null, rings = fit.model.null, fit.model.rings
-    wrong = rings.wrong_alone().mean(1)
+    wrong = 1 - rings.lone_profiles()[:, :, COMPUTES].mean(1)
     alike = (1 - null.profiles[:, COMPUTES] > 0.75 * wrong[:, None]) @ null.profile_prior
     every_member = -_binomial(rings.prior, alike + 1e-9) * len(fit.membership)
     as_known = (among_all + fit.membership.sum(0) * np.log(rings.prior + alike)).clip(0)

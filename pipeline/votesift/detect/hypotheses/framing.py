@@ -22,7 +22,7 @@ def wins_depend_on_the_loser(graph: FactorGraph, fit: Fit, ring: int, seen: pl.D
     if chances.is_empty():
         return False
     workunit, won = chances["workunit"].to_numpy(), chances["apart"].to_numpy() > 1
-    activity = fit.model.rings.activity[ring, data.time_bin[workunit]]
+    activity = fit.model.rings.activity[ring, data.cell[workunit]]
     attack = (activity * won.sum() / activity.sum()).clip(max=1)
 
     rows, place = rows_of(data.start, workunit.astype(np.int64))

@@ -1,13 +1,10 @@
 """A fitted ring in words, with counts that a reader can check."""
 
-from datetime import UTC, datetime
-
 import numpy as np
 import polars as pl
 
 from votesift.detect.data import encounters as met
 from votesift.detect.data.factor_graph import FactorGraph
-from votesift.detect.data.layout import planned_by_size
 from votesift.detect.inference.em import Fit
 from votesift.detect.model.attacks import CHANCES
 from votesift.detect.model.parameters import (
@@ -17,38 +14,23 @@ from votesift.detect.model.parameters import (
     SITUATIONS,
     UNWITNESSED,
     Rings,
+    tripped_anyway,
 )
 from votesift.tables.findings import Observation, Strategy
 
 _NEARLY_ALWAYS = 0.85
-_CLEAR_LEAD = 3.0
-_BEYOND_CHANCE = 12.0  # in log likelihood; members were picked for their wins
+ACTIVE = 0.1  # of its highest activity, from which a group counts as at work in a cell
 
 
 def needs_majority(rings: Rings, ring: int) -> bool:
     """Whether it goes wrong mainly where it can win, which a bug has no way of knowing."""
-    alone = rings.wrong_alone()[ring, rings.activity[ring].argmax()]
+    alone = rings.wrong_alone()[ring]
     able = (
         rings.attack[ring, UNWITNESSED]
         * rings.join[ring]
         * (1 - rings.shared_answer[ring, COMPUTES])
     )
     return bool(alone < 0.5 * able)
-
-
-def waits_for_majority(graph: FactorGraph, seen: pl.DataFrame) -> bool:
-    """As `needs_majority`, but beyond doubt in the plain counts of a group's encounters."""
-    seen = seen.filter(~graph.repeats[seen["workunit"].to_numpy()])
-    planned = planned_by_size(graph.data)[seen["voters"].to_numpy()] > 0.5
-    alone, strong = seen.filter(met.ALONE), seen.filter(met.MAJORITY, planned)
-    if alone.is_empty() or strong.is_empty():
-        return False
-    usual = min((int(alone["lost"].sum()) + 1) / (len(alone) + 1), 0.99)
-    rate = min(len(strong.filter(met.AGREED_APART)) / len(strong), 0.99)
-    if rate < _CLEAR_LEAD * usual:
-        return False
-    surprise = rate * np.log(rate / usual) + (1 - rate) * np.log((1 - rate) / (1 - usual))
-    return bool(len(strong) * surprise > _BEYOND_CHANCE)
 
 
 def describe_strategy(fit: Fit, ring: int, few_answers: bool) -> Strategy:
@@ -86,25 +68,16 @@ def describe_strategy(fit: Fit, ring: int, few_answers: bool) -> Strategy:
     return Strategy(name, words, rates[0], rates[1], rates[2], rates[3], round(join, 4))
 
 
-def active_span(graph: FactorGraph, fit: Fit, ring: int) -> tuple[datetime | None, datetime | None]:
-    """From the first to the last time bin in which it was active and probably attacked."""
-    edges, layout = graph.data.bin_starts, graph.layout
-    faked = (fit.posteriors.faked > 0.5) & (fit.posteriors.faked_by == ring)
-    time_bins = layout.factors.time_bin[layout.factor[faked]]
-    time_bins = time_bins[fit.model.rings.activity[ring, time_bins] > 0.05]
-    if edges is None or not len(time_bins):
-        return None, None
-    first, last = (int(edges[time_bin]) for time_bin in (time_bins.min(), time_bins.max() + 1))
-    return datetime.fromtimestamp(first, UTC), datetime.fromtimestamp(last, UTC)
-
-
 def observe(graph: FactorGraph, fit: Fit, seen: pl.DataFrame) -> tuple[Observation, ...]:
     """`seen` holds the group's encounters. Honest hosts are those in no ring, as they voted."""
     data = graph.data
     outside = 1 - fit.membership.sum(1)
     wrong = 1 - fit.profile @ fit.model.null.profiles[:, COMPUTES]
-    tripped = fit.model.null.hard.mean() * fit.model.null.hard_error
-    rate = float((outside * data.compared) @ wrong / max(outside @ data.compared, 1) + tripped)
+    tripped = tripped_anyway(fit.model.null)[data.cell[seen["workunit"].to_numpy()]]
+    rate = float(
+        (outside * data.compared) @ wrong / max(outside @ data.compared, 1)
+        + tripped.sum() / max(len(tripped), 1)
+    )
 
     observations = []
     if data.answers.few:

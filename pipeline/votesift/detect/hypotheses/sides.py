@@ -1,67 +1,92 @@
-"""Which side is honest, when a ring holds nearly half of the votes or more.
+"""Which of two camps is wrong. Two that always disagree look alike from the votes alone.
 
-Two camps that always disagree look alike from the log. The one with more votes is taken as honest,
-unless spot checks or trusted hosts say otherwise (Staab and Engel, section 5.1).
+The larger is taken as honest where it is clearly larger. Otherwise spot checks, trusted hosts
+(Staab and Engel, section 5.1) or what changed must decide.
 """
 
 import numpy as np
 
-from votesift.detect.data.arrays import Floats
+from votesift.detect.data.arrays import Flags, Floats
 from votesift.detect.data.factor_graph import FactorGraph
-from votesift.detect.hypotheses.ring import needs_majority
+from votesift.detect.data.strata import TIME_BINS
+from votesift.detect.data.traits import Trait
+from votesift.detect.data.votes import VoteData
+from votesift.detect.hypotheses.ring import ACTIVE, needs_majority
 from votesift.detect.inference.em import Fit, fit_model
 from votesift.detect.inference.starts import change_rings
 from votesift.detect.model.parameters import COMPUTES, MAJORITY
+from votesift.detect.thresholds import LOCAL_MAJORITY
 
-_LARGE_SHARE = 0.3  # of the votes
+_LARGE_SHARE = 0.3  # of the votes, from which the other side is tried as the ring
 _SELDOM = 0.25  # a majority that wins no more disputes than this is just outvoting faults
 _DECISIVE = 40.0  # log likelihood by which the log alone may overrule the count of votes
 
 
+class Camps:
+    """A ring of the fit, and the hosts in no ring that vote where it attacks."""
+
+    def __init__(self, graph: FactorGraph, fit: Fit, ring: int) -> None:
+        data, layout = graph.data, graph.layout
+        inside, outside = fit.membership[:, ring], 1 - fit.membership.sum(1).clip(max=1)
+        there = data.votes + 0.0
+        if data.strata.count > 1:
+            faked = fit.posteriors.faked * (fit.posteriors.faked_by == ring)
+            fakes = np.bincount(layout.factors.stratum[layout.factor], faked, data.strata.count)
+            attacked = data.by_vote((fakes >= ACTIVE * fakes.max())[data.strata.of])
+            there = np.bincount(data.host[attacked], minlength=data.hosts) + 0.0
+        self.opponents: Flags = (there > 0) & (outside > 0.5)
+        self.share = float(there @ inside / there.sum())  # of the votes there
+        self._votes = float(data.votes @ inside)
+        self._against = float(data.votes @ (outside * (there > 0)))
+        self._project = float(data.votes @ outside)
+
+    @property
+    def outnumbers(self) -> bool:
+        """Whether it has more votes than all hosts in no ring."""
+        return self._votes > self._project
+
+    @property
+    def outnumbered(self) -> bool:
+        """Whether its opponents are so many that they can be believed."""
+        local = 2 * self._against < self._project
+        return self._against > self._votes * (LOCAL_MAJORITY if local else 1)
+
+
 def swap_sides(graph: FactorGraph, fit: Fit) -> Fit | None:
-    """The fit with a ring and the honest side exchanged, if that is the better latent state."""
+    """The fit with a ring and its opponents exchanged, if that is the better account."""
     data, rings = graph.data, fit.model.rings
-    share = data.votes @ fit.membership / len(data.host)
-    wrong = rings.wrong_alone().mean(1)
-    cleared = np.array([is_cleared(graph, members) for members in fit.membership.T], np.bool_)
-    doubted = (wrong > 0.5) & (cleared | (share > _LARGE_SHARE))
-    if not doubted.any():
+    wrong = rings.wrong_alone()
+    camps = {ring: Camps(graph, fit, ring) for ring in np.flatnonzero(wrong > 0.5).tolist()}
+    doubt = {it: camps[it].share + is_cleared(graph, fit.membership[:, it]) for it in camps}
+    if not doubt or doubt[ring := max(doubt, key=doubt.__getitem__)] <= _LARGE_SHARE:
         return None
-    ring = int(np.where(doubted, share + cleared, -1).argmax())
 
     # Checks of a majority's results pass for a second ring that strikes only unwitnessed.
     others = [it for it in range(fit.rings) if it != ring and rings.attack[it, MAJORITY] > 0.05]
-    elsewhere = fit.membership[:, [ring, *others]].sum(1)
+    dropped = fit.membership[:, [it for it in range(fit.rings) if it not in (ring, *others)]]
     reliable = fit.profile @ fit.model.null.profiles[:, COMPUTES] > 0.5
-    camp = np.flatnonzero(reliable & (elsewhere < 0.5) & ~data.trusted)
+    camp = np.flatnonzero(
+        reliable & (camps[ring].opponents | (dropped.sum(1) > 0.5)) & ~data.trusted
+    )
     if len(camp) < 2:
         return None
     swapped = fit_model(graph, change_rings(graph, fit, others, [camp]))
 
-    lead, caught = (
-        swapped.log_likelihood - fit.log_likelihood,
-        is_borne_out(graph, swapped.membership[:, -1]),
-    )
+    lead = swapped.log_likelihood - fit.log_likelihood
+    caught = is_borne_out(graph, swapped.membership[:, -1])
     if caught != is_borne_out(graph, fit.membership[:, ring]):
-        swap = caught
-    else:
-        # A side that needs a looser strategy to be the ring only soaks up the model's misfit.
-        as_strict = swapped.model.rings.wrong_alone()[-1].mean() > wrong[ring] - 0.1
-        as_strict |= needs_majority(swapped.model.rings, len(others))
-        swap = lead > -_DECISIVE if outnumbers(graph, fit, ring) else lead > _DECISIVE and as_strict
+        return swapped if caught else None
+    # A side that needs a looser strategy to be the ring only soaks up the model's misfit.
+    as_strict = swapped.model.rings.wrong_alone()[-1] > wrong[ring] - 0.1
+    as_strict |= needs_majority(swapped.model.rings, len(others))
+    swap = lead > -_DECISIVE if camps[ring].outnumbers else lead > _DECISIVE and as_strict
     return swapped if swap else None
-
-
-def outnumbers(graph: FactorGraph, fit: Fit, ring: int) -> bool:
-    """Whether a ring has more votes than the hosts in no ring."""
-    votes = graph.data.votes
-    return bool(votes @ fit.membership[:, ring] > votes @ (1 - fit.membership.sum(1)))
 
 
 def is_the_honest_side(graph: FactorGraph, fit: Fit, ring: int) -> bool:
     """Whether it is the largest camp, and only other rings or failing hosts contradict it."""
     rings, largest = fit.model.rings, (graph.data.votes @ fit.membership).argmax()
-    if ring != largest or not outnumbers(graph, fit, ring):
+    if ring != largest or not Camps(graph, fit, ring).outnumbers:
         return False
     if is_borne_out(graph, fit.membership[:, ring]):
         return False
@@ -69,30 +94,37 @@ def is_the_honest_side(graph: FactorGraph, fit: Fit, ring: int) -> bool:
     return bool(seldom or (fit.rings > 1 and not needs_majority(rings, ring)))
 
 
+def is_new(data: VoteData, trait: Trait, carried: Flags) -> bool:
+    """Whether it is a release that came after the log began. What changed takes the blame."""
+    if not trait.of_software or trait.negated or not data.timed or not carried.any():
+        return False
+    cells = data.cell[data.workunit_of(np.flatnonzero(carried))]
+    return bool(np.quantile(cells % TIME_BINS, 0.01) > 1)
+
+
 def is_borne_out(graph: FactorGraph, membership: Floats) -> bool:
     """Whether spot checks and trusted hosts mostly contradict a group."""
-    against, in_favour = _testimony(graph, membership)
-    return against > 2 * in_favour + 1
+    return testimony(graph, membership[graph.layout.factors.host]) > 0
 
 
 def is_cleared(graph: FactorGraph, membership: Floats) -> bool:
     """Whether they mostly side with it, against the hosts outside it."""
-    against, in_favour = _testimony(graph, membership)
-    return in_favour > 2 * against + 1
+    return testimony(graph, membership[graph.layout.factors.host]) < 0
 
 
-def _testimony(graph: FactorGraph, membership: Floats) -> tuple[int, int]:
-    """The factors in which members are known to be wrong, and those in which only others are."""
+def testimony(graph: FactorGraph, inside: Floats) -> int:
+    """1 if checks and trusted hosts are against these votes of the factors, -1 if for; else 0."""
     data, layout = graph.data, graph.layout
     checked, trusted = data.checked[layout.row], data.trusted[layout.factors.host]
     if not checked.any() and not trusted.any():
-        return 0, 0
+        return 0
     witness = (checked > 0) | (trusted & (checked == 0))
     result = layout.factor * 8 + layout.factors.result_class
     right = np.isin(result, result[witness])
     wrong = (checked < 0) | (np.isin(layout.factor, layout.factor[witness]) & ~right)
 
-    member, outsider = membership[layout.factors.host] > 0.9, membership[layout.factors.host] < 0.1
+    member, outsider = inside > 0.9, inside < 0.1
     outsider_wrong = np.isin(layout.factor, layout.factor[wrong & outsider])
     against = len(np.unique(layout.factor[member & wrong]))
-    return against, len(np.unique(layout.factor[member & right & outsider_wrong]))
+    in_favour = len(np.unique(layout.factor[member & right & outsider_wrong]))
+    return (against > 2 * in_favour + 1) - (in_favour > 2 * against + 1)

@@ -1,6 +1,6 @@
 """Fit the model: belief propagation between hosts and workunits, with EM for the parameters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -38,6 +38,7 @@ class Fit(Start):
     profile: Floats  # host x profile: its chance, if the host is in no ring
     posteriors: Posteriors
     expected: ExpectedCounts
+    ring_odds: Floats  # host x ring: the log odds from its unanimous workunits
     log_likelihood: float  # the Bethe estimate of the log likelihood
     settled: bool
 
@@ -50,9 +51,10 @@ class Fit(Start):
 
 
 def explained_factors(graph: FactorGraph, fit: Fit) -> Flags:
-    """By factor: whether a ring of the fit probably attacked it. It then says nothing of others."""
+    """By factor: whether a ring or a fault probably struck it. It then says nothing of others."""
     explained = np.zeros(len(graph.layout.workunit), np.bool_)
-    explained[graph.layout.factor[fit.posteriors.faked > 0.5]] = not graph.data.answers.few
+    struck = fit.posteriors.faked + fit.posteriors.faulted > 0.5
+    explained[graph.layout.factor[struck]] = not graph.data.answers.few
     return explained
 
 
@@ -80,14 +82,15 @@ def fit_model(
             graph.unanimous, graph.unanimous_counts, model, data.answers.usual, membership, sent
         )
         expected = add_counts([weighed.expected, unanimous_expected])
-        rings = m_step.estimate_rings(model.null, model.rings, expected)
+        rings = m_step.estimate_rings(data.strata, model, expected)
+        faults = m_step.estimate_faults(data.strata, model, expected)
         hosts = weigh_hosts(graph.host_days, model, weighed.posteriors.message, ring_odds + leaning)
         log_likelihood = (
-            expected.totals[LOG_LIKELIHOOD]
+            expected.totals[LOG_LIKELIHOOD].sum()
             + hosts.log_likelihood
             + graph.host_day_count * np.log1p(-model.null.bad_host_day_prior.sum())
-            + m_step.unanimous_log_likelihood(graph, model.null)
-            + m_step.log_prior(model.null)
+            + m_step.unanimous_log_likelihood(graph, model)
+            + m_step.log_prior(model)
         )
         believed = hosts.likelihood[:, profiles:] * model.rings.prior
         moved = np.abs(believed - membership).sum()
@@ -96,7 +99,8 @@ def fit_model(
         null = m_step.estimate_null(graph, model.null, expected)
         seen = seen_faking(graph, weighed.posteriors, membership.shape[1]).sum(0)
         weighed_with = model
-        model = m_step.estimate_priors(graph, Model(null, rings), hosts, seen)
+        model = replace(model, null=null, rings=rings, faults=faults)
+        model = m_step.estimate_priors(graph, model, hosts, seen)
         history.append(float(log_likelihood))
         if settled := _has_settled(graph, history, moved < 0.1 + 0.004 * membership.sum()):
             break
@@ -104,7 +108,15 @@ def fit_model(
     profile = hosts.likelihood[:, :profiles] * weighed_with.null.profile_prior.astype(np.float32)
     profile /= profile.sum(1, keepdims=True)
     return Fit(
-        model, cavity, membership, profile, weighed.posteriors, expected, history[-1], settled
+        model,
+        cavity,
+        membership,
+        profile,
+        weighed.posteriors,
+        expected,
+        ring_odds,
+        history[-1],
+        settled,
     )
 
 

@@ -1,16 +1,20 @@
 """New parameters from the expected counts of a sweep (the M step of EM)."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from votesift.detect.data.arrays import Floats
 from votesift.detect.data.factor_graph import FactorGraph
-from votesift.detect.data.votes import TIME_BINS
-from votesift.detect.inference.steps import fit_steps
+from votesift.detect.data.strata import TIME_BINS, Strata
+from votesift.detect.inference.steps import fit_levels, fit_steps
 from votesift.detect.model import attacks
 from votesift.detect.model import workunit as counted
 from votesift.detect.model.host import HostBeliefs
+from votesift.detect.model.latent_states import HARD, NO_SHARE, ORDINARY
 from votesift.detect.model.parameters import (
     SITUATIONS,
+    Faults,
     Model,
     NullParameters,
     Rings,
@@ -28,19 +32,22 @@ _MOST_PER_SEEN = 1.5
 _LEAST_ATTACK, _LEAST_ACTIVITY, _MOST = 1e-4, 2e-3, 0.999
 
 
-def log_prior(null: NullParameters) -> float:
-    return float(UNEQUAL_ERRORS * np.log1p(-null.coincidence))
+def log_prior(model: Model) -> float:
+    return float(UNEQUAL_ERRORS * np.log1p(-model.null.coincidence).mean())
 
 
-def unanimous_log_likelihood(graph: FactorGraph, null: NullParameters) -> float:
-    """What the unanimous workunits cost for not having tripped anybody up."""
+def unanimous_log_likelihood(graph: FactorGraph, model: Model) -> float:
+    """What the unanimous workunits cost for having tripped nobody up, and shown no fault."""
+    null, counts = model.null, graph.unanimous_counts
     ordinary, hard = _unanimous_odds(graph, null)
-    counts = graph.unanimous_counts
-    usual = graph.data.answers.usual
-    voters = counts.by_size @ np.arange(counts.by_size.shape[1])
-    by_kind = counts.by_host.sum(0) * counts.by_size.sum() / max(voters.sum(), 1)
-    answers = by_kind @ np.log(null.class_prior[[-1, usual]]) if len(null.class_prior) > 1 else 0
-    return float(np.sum(counts.by_size * np.log(ordinary + hard)) + answers)
+    prior = np.repeat(null.class_prior[:, [-1, graph.data.answers.usual]], TIME_BINS, axis=0)
+    total = np.sum(counts.by_size * np.log(ordinary + hard)) + np.sum(
+        counts.by_kind * np.log(prior)
+    )
+    for share, (refuting, silent) in zip(model.faults.share, model.faults.unanimous, strict=True):
+        # Where all have the trait and give a rare answer, that may be the fault's.
+        total += refuting @ np.log1p(-share) + silent @ np.log(1 - share + share / prior[:, 0])
+    return float(total)
 
 
 def estimate_priors(graph: FactorGraph, model: Model, hosts: HostBeliefs, seen: Floats) -> Model:
@@ -57,9 +64,12 @@ def estimate_priors(graph: FactorGraph, model: Model, hosts: HostBeliefs, seen: 
         counts[profiles:] = counts[profiles:].clip(max=_MOST_PER_SEEN * (seen + 1))
         prior = (counts / counts.sum()).astype(np.float32)
     bad = ((hosts.bad_host_days + 0.05) / graph.host_day_count).clip(1e-7, 0.2)
-    return Model(
-        null._replace(profile_prior=prior[:profiles].astype(np.float64), bad_host_day_prior=bad),
-        model.rings._replace(prior=prior[profiles:].astype(np.float64)),
+    return replace(
+        model,
+        null=null._replace(
+            profile_prior=prior[:profiles].astype(np.float64), bad_host_day_prior=bad
+        ),
+        rings=model.rings._replace(prior=prior[profiles:].astype(np.float64)),
     )
 
 
@@ -67,44 +77,57 @@ def estimate_null(
     graph: FactorGraph, null: NullParameters, expected: ExpectedCounts
 ) -> NullParameters:
     totals, unanimous = expected.totals, graph.unanimous_counts.by_size
+    answers, strata = graph.data.answers, graph.data.strata
     ordinary, hard = _unanimous_odds(graph, null)
     unanimous_hard = unanimous * hard / (ordinary + hard)
-    factors = np.bincount(graph.layout.factors.time_bin, minlength=TIME_BINS)
-    ambiguous = (totals[counted.AMBIGUOUS_FACTORS] + 1) / (factors.sum() + 5) * (null.ambiguous > 0)
-    clear = factors * (1 - ambiguous) + unanimous.sum(1)
-    tripped = totals[counted.TRIPPED] + 1
-    not_tripped = (
-        totals[counted.NOT_TRIPPED] + unanimous_hard.sum(0) @ np.arange(unanimous.shape[1]) + 1
-    )
-    equal = totals[counted.EQUAL_ERROR_PAIRS] + _EQUAL_ERRORS
-    error_pairs = totals[counted.ERROR_PAIRS] + _EQUAL_ERRORS + UNEQUAL_ERRORS
-    answers = graph.data.answers
-    truth = expected.class_prior + 0.5 if answers.few else answers.winning_share
+    factors = np.bincount(graph.layout.factors.cell, minlength=strata.cells)
+    ambiguous = (totals[counted.AMBIGUOUS_FACTORS].sum() + 1) / (factors.sum() + 5)
+    ambiguous *= null.ambiguous > 0
+    by_stratum = (strata.count, TIME_BINS)
+    hard_ones = (expected.hard + unanimous_hard.sum(1)).reshape(by_stratum)
+    clear = (factors * (1 - ambiguous) + unanimous.sum(1)).reshape(by_stratum)
+
+    def error_rate(kind: int, workunits: Floats, imagined: tuple[float, float]) -> Floats:
+        votes = (workunits @ np.arange(unanimous.shape[1])).reshape(by_stratum).sum(1)
+        tripped = totals[counted.TRIPPED + kind] + imagined[0]
+        rate: Floats = tripped / (tripped + totals[counted.SPARED + kind] + votes + imagined[1])
+        return rate
+
+    base_error = error_rate(ORDINARY, unanimous - unanimous_hard, (0.01, 10))
+    truth = expected.class_prior + 0.5 if answers.few else answers.wins
     return null._replace(
-        hard=fit_steps(expected.hard + unanimous_hard.sum(1), clear).clip(1e-5, 0.9),
-        hard_error=float(
-            np.clip(tripped / (tripped + not_tripped), 0.2, 0.5 if answers.few else 0.95)
-        ),
+        base_error=base_error.clip(max=0.4) * (null.base_error > 0),
+        hard=np.concatenate(list(map(fit_steps, hard_ones, clear, strict=True))).clip(1e-5, 0.9),
+        hard_error=error_rate(HARD, unanimous_hard, (1, 1)).clip(0.2, 0.5 if answers.few else 0.95),
         ambiguous=float(min(ambiguous, 0.9)),
-        coincidence=float(min(equal / error_pairs, 0.95)),
-        class_prior=truth / truth.sum(),
+        coincidence=_coincidence(totals[counted.EQUAL_ERROR_PAIRS], totals[counted.ERROR_PAIRS]),
+        class_prior=truth / truth.sum(1, keepdims=True),
         confusion=as_confusion(
             expected.confusion
-            + 2 * as_confusion(np.tile(expected.confusion.sum(0) + 0.1, (len(truth), 1)))
+            + 2 * as_confusion(np.tile(expected.confusion.sum(0) + 0.1, (truth.shape[1], 1)))
         ),
     )
 
 
-def estimate_rings(null: NullParameters, rings: Rings, expected: ExpectedCounts) -> Rings:
+def _coincidence(equal: Floats, pairs: Floats) -> Floats:
+    """By stratum, shrunk toward that of all the others."""
+    imagined = _EQUAL_ERRORS + UNEQUAL_ERRORS
+    elsewhere = (equal.sum() - equal + _EQUAL_ERRORS) / (pairs.sum() - pairs + imagined)
+    rate: Floats = ((equal + imagined * elsewhere) / (pairs + imagined)).clip(max=0.95)
+    return rate
+
+
+def estimate_rings(strata: Strata, model: Model, expected: ExpectedCounts) -> Rings:
+    null, rings = model.null, model.rings
     chances = expected.ring_counts[:, :, attacks.CHANCES : attacks.CHANCES + SITUATIONS]
     made = expected.ring_counts[:, :, attacks.ATTACKS : attacks.ATTACKS + SITUATIONS]
     relative = rings.attack / rings.attack.max(1, keepdims=True)
     activity = np.empty_like(rings.activity)
     for ring in range(len(activity)):
-        rate = fit_steps(made[ring].sum(1), chances[ring] @ relative[ring]) + 1e-12
-        # In a huge log even a trifling step is significant, and steps are slower to weigh.
-        steady = rate.min() > _STEADY * rate.max()
-        activity[ring] = 1 if steady else (rate / rate.max()).clip(_LEAST_ACTIVITY)
+        hits, trials = map(strata.by_app, (made[ring].sum(1), chances[ring] @ relative[ring]))
+        scope = _relative(fit_levels(hits.sum(1), trials.sum(1)))
+        course = _relative(fit_steps(hits.sum(0), scope @ trials))
+        activity[ring] = strata.by_cell(np.outer(scope, course)).clip(_LEAST_ACTIVITY)
 
     total = expected.ring_counts.sum(1).T
     typical = typical_error(null)
@@ -123,6 +146,28 @@ def estimate_rings(null: NullParameters, rings: Rings, expected: ExpectedCounts)
     )
 
 
+def _relative(rate: Floats) -> Floats:
+    """In a huge log even a trifling step is significant, and steps are slower to weigh."""
+    return np.ones(len(rate)) if rate.min() > _STEADY * rate.max() else rate / rate.max()
+
+
+def estimate_faults(strata: Strata, model: Model, expected: ExpectedCounts) -> Faults:
+    """A fault has a share of its own in each app, and that may change with time."""
+    faults, share = model.faults, np.empty_like(model.faults.share)
+    rare = np.repeat(model.null.class_prior[:, -1], TIME_BINS)
+    for fault, (trials, strikes) in enumerate(expected.fault_counts):
+        before, (refuting, silent) = faults.share[fault], faults.unanimous[fault]
+        telling = silent * (rare < 0.5)  # where a rare answer is seldom the right one
+        tried = strata.by_app(trials + refuting + telling)
+        struck = strata.by_app(strikes + telling * before / (before + (1 - before) * rare))
+        rates = np.array([fit_steps(*counts) for counts in zip(struck, tried, strict=True)])
+        # A strike or two in an app are no sign of the fault there.
+        seen = struck.sum(1, keepdims=True)
+        share[fault] = strata.by_cell(rates * seen / (seen + 1))
+    # Cells that were not looked at have no counts, and stay as they are.
+    return faults._replace(share=np.where(faults.share > NO_SHARE, share, 0).clip(NO_SHARE, _MOST))
+
+
 def _attack_rates(made: Floats, chances: Floats) -> Floats:
     """A ring is no shyer when it holds more replicas, and where unobserved it does as before."""
     rates = np.empty_like(made)
@@ -139,7 +184,10 @@ def _attack_rates(made: Floats, chances: Floats) -> Floats:
 
 
 def _unanimous_odds(graph: FactorGraph, null: NullParameters) -> tuple[Floats, Floats]:
-    """Time bin x voters: the chance of an ordinary workunit, and of a hard one tripping none."""
+    """Cell x voters: the chances of an ordinary and of a hard workunit that trips nobody up."""
     voters = np.arange(graph.unanimous_counts.by_size.shape[1])
-    hard = null.hard[:, None]
-    return 1 - hard, hard * (1 - null.hard_error) ** voters
+    ordinary, hard = (
+        np.repeat((1 - error)[:, None] ** voters, TIME_BINS, axis=0)
+        for error in (null.base_error, null.hard_error)
+    )
+    return (1 - null.hard[:, None]) * ordinary, null.hard[:, None] * hard

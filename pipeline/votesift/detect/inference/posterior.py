@@ -5,17 +5,20 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from votesift.detect.data.arrays import Flags
+from votesift.detect.data.arrays import Flags, Floats, Ints
 from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.data.layout import MINOR, UNSEEN, Layout, lay_out
+from votesift.detect.inference.change_points import profiles_at_the_time
 from votesift.detect.inference.em import Fit
 from votesift.detect.inference.m_step import UNEQUAL_ERRORS
+from votesift.detect.model.latent_states import RING_COLUMNS
 from votesift.detect.model.parameters import COMPUTES, CONSTANT, Model
 from votesift.detect.model.workunit import (
     EQUAL_ERROR_PAIRS,
     ERROR_PAIRS,
     LOG_LIKELIHOOD,
     Posteriors,
+    Weighed,
     weigh_workunits,
 )
 
@@ -27,6 +30,8 @@ WEIGHED_VOTES = pl.Schema(
         "p_correct": pl.Float64,
         "p_faked": pl.Float64,
         "ring": pl.Int16,  # the likeliest to have faked it
+        "p_faulted": pl.Float64,
+        "fault": pl.Int16,
         "accepted": pl.Boolean,
     }
 )
@@ -43,30 +48,53 @@ def without_chance_coincidences(graph: FactorGraph, fit: Fit) -> Fit:
     """
     null, totals = fit.model.null, fit.expected.totals
     rarely = _NO_COINCIDENCE / (totals[ERROR_PAIRS] + UNEQUAL_ERRORS)
-    if totals[EQUAL_ERROR_PAIRS] > _MANY_COINCIDENCES or null.coincidence < _IMMATERIAL:
+    doubted = (totals[EQUAL_ERROR_PAIRS] <= _MANY_COINCIDENCES) & (null.coincidence >= _IMMATERIAL)
+    if not doubted.any():
         return fit
-    model = Model(null._replace(coincidence=rarely), fit.model.rings)
-    fitted, without = (
-        weigh_workunits(graph.layout.factors, it, fit.cavity) for it in (fit.model, model)
-    )
-    if fitted.expected.totals[LOG_LIKELIHOOD] - without.expected.totals[LOG_LIKELIHOOD] > _CLEARLY:
-        return fit
-    return replace(fit, model=model, posteriors=without.posteriors)
+
+    def supposing(rare: Flags) -> tuple[Model, Weighed]:
+        coincidence = np.where(rare, rarely, null.coincidence)
+        model = replace(fit.model, null=null._replace(coincidence=coincidence))
+        return model, weigh_workunits(graph.layout.factors, model, fit.cavity)
+
+    fitted, without = (supposing(it)[1].expected.totals for it in (doubted & False, doubted))
+    strata = graph.data.strata
+    loss = np.bincount(strata.app, fitted[LOG_LIKELIHOOD] - without[LOG_LIKELIHOOD])[strata.app]
+    model, weighed = supposing(doubted & (loss <= _CLEARLY))
+    return replace(fit, model=model, posteriors=weighed.posteriors)
 
 
-def weigh_votes(graph: FactorGraph, fit: Fit, wanted: Flags) -> pl.DataFrame:
-    """The votes of the `wanted` workunits, but for those that are beyond doubt."""
-    data = graph.data
-    profile = (fit.profile @ fit.model.null.profiles).astype(np.float32)
+def weigh_votes(graph: FactorGraph, fit: Fit) -> pl.DataFrame:
+    """All votes, but for those of workunits that are beyond doubt."""
+    data, model = graph.data, fit.model
+    profile = (fit.profile @ model.null.profiles).astype(np.float32)
     unsound = np.maximum(fit.membership.sum(1), 1 - profile[:, COMPUTES])
-    doubtful = ~data.unanimous | (data.product_by_workunit(unsound) > _WORTH_WEIGHING)
+    doubt = data.product_by_workunit(unsound)
+    alone = np.flatnonzero(data.size == 1)
+    doubt[alone] += model.null.base_error[data.strata.of[alone]]
+    doubt[alone] += model.null.hard[data.cell[alone]] / 2
+    for trait, share in zip(model.traits, model.faults.share, strict=True):
+        doubt += (data.count_by_workunit(trait.by_vote(data)) == data.size) * share[data.cell]
+
+    changing = np.bincount(data.host[data.start[alone]], minlength=data.hosts) > 0
+    changing &= (data.lost > 1) & (data.timed and not data.answers.few)
+    rows: Ints = np.zeros(0, np.int64)
+    shares: Floats = np.zeros((0, RING_COLUMNS))
+    if changing.any():
+        rows, shares = profiles_at_the_time(graph, fit, changing)
+        unrepeated = data.size[data.workunit_of(rows)] == 1
+        rows, shares = rows[unrepeated], shares[unrepeated]
+        doubt[data.workunit_of(rows)] += 1 - shares[:, COMPUTES]
+
+    doubtful = ~data.unanimous | (doubt > _WORTH_WEIGHING)
     doubtful[graph.layout.workunit] = False
-    rest = lay_out(data, np.flatnonzero(doubtful & wanted))
+    rest = lay_out(data, np.flatnonzero(doubtful))
     profile[:, CONSTANT] *= data.answers.favourite >= 0
-    belief = np.hstack([profile, fit.membership * (1 - 1e-6)], dtype=np.float32)
-    posteriors = weigh_workunits(rest.factors, fit.model, belief[rest.factors.host]).posteriors
+    belief = np.hstack([profile, fit.membership * (1 - 1e-6)], dtype=np.float32)[rest.factors.host]
+    _, here, there = np.intersect1d(rest.row, rows, assume_unique=True, return_indices=True)
+    belief[here, :RING_COLUMNS] = shares[there]
+    posteriors = weigh_workunits(rest.factors, model, belief).posteriors
     votes = pl.concat([_as_table(graph.layout, fit.posteriors), _as_table(rest, posteriors)])
-    votes = votes.filter(wanted[votes["workunit"].to_numpy()])
     return votes.with_columns(accepted=data.accepted[votes["row"].to_numpy()])
 
 
@@ -83,5 +111,7 @@ def _as_table(layout: Layout, posteriors: Posteriors) -> pl.DataFrame:
             "p_correct": p_correct.clip(0, 1).astype(np.float64),
             "p_faked": posteriors.faked.astype(np.float64),
             "ring": posteriors.faked_by,
+            "p_faulted": posteriors.faulted.astype(np.float64),
+            "fault": posteriors.faulted_by,
         }
     )

@@ -1,26 +1,31 @@
 """Starting points for a fit: no ring at all, or the last fit with rings added and removed."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from votesift.detect.data import encounters as met
-from votesift.detect.data.arrays import Floats, Ints
-from votesift.detect.data.factor_graph import FactorGraph
+from votesift.detect.data.arrays import Flags, Floats, Ints
+from votesift.detect.data.factor_graph import NOT_UNANIMOUS, USUAL, FactorGraph
 from votesift.detect.data.labels import Answers
-from votesift.detect.data.votes import TIME_BINS, VoteData
+from votesift.detect.data.traits import Trait
+from votesift.detect.data.votes import VoteData
 from votesift.detect.inference.em import Start
 from votesift.detect.model.latent_states import RING_COLUMNS
 from votesift.detect.model.parameters import (
     ALONE,
     MAJORITY,
+    Faults,
     Model,
     Rings,
     first_null,
     typical_error,
 )
 
+RARE_COINCIDENCE = 0.02
+_FIRST_SHARE = 0.1
 _SEED_BELIEF = 0.95
 _LARGE_SEED = 0.35  # of the votes
 _SOUND = 0.02  # the errors of a host with a clean slate
@@ -33,7 +38,7 @@ def without_rings(graph: FactorGraph) -> Start:
     if data.answers.few:
         errors[:] = min(errors @ data.votes / len(data.host), 0.3)
     cavity = np.stack([1 - errors, errors, 0 * errors], 1).astype(np.float32)
-    model = Model(first_null(data.answers), _guess_rings(data, []))
+    model = Model(first_null(data), _guess_rings(data, []))
     return Start(model, cavity[graph.layout.factors.host], np.zeros((data.hosts, 0)))
 
 
@@ -54,11 +59,51 @@ def change_rings(graph: FactorGraph, start: Start, keep: list[int], seeds: list[
         cavity[:, :RING_COLUMNS] = (1 - _SOUND, _SOUND, 0)
     rings = start.model.rings.select(kept).extend(_guess_rings(graph.data, seeds))
     if seeds:
-        # The new rings get the first claim on wrong results that coincide.
-        null = null._replace(coincidence=min(null.coincidence, 0.02))
+        # New hypotheses get the first claim on wrong results that coincide.
+        null = null._replace(coincidence=null.coincidence.clip(max=RARE_COINCIDENCE))
     outside = max(1 - float(rings.prior.sum()), 0.05)
     null = null._replace(profile_prior=null.profile_prior * outside / null.profile_prior.sum())
-    return Start(Model(null, rings), cavity, np.hstack([start.membership[:, kept] * rest, seeded]))
+    membership = np.hstack([start.membership[:, kept] * rest, seeded])
+    return Start(replace(start.model, null=null, rings=rings), cavity, membership)
+
+
+def change_faults(graph: FactorGraph, start: Start, keep: list[int], trait: Trait | None) -> Start:
+    """Keep some of the faults, and add one for the `trait`."""
+    model, cavity = start.model, start.cavity.copy()
+    faults, traits = (
+        model.faults.select(np.array(keep, np.int64)),
+        [model.traits[it] for it in keep],
+    )
+    if trait is not None:
+        carried = trait.by_vote(graph.data)
+        faults, traits = faults.extend(_guess_fault(graph, trait, carried)), [*traits, trait]
+        # Its carriers start as sound, or would stay wrong as faulty hosts.
+        cavity[carried[graph.layout.row], :RING_COLUMNS] = (1 - _SOUND, _SOUND, 0)
+        coincidence = model.null.coincidence.clip(max=RARE_COINCIDENCE)
+        model = replace(model, null=model.null._replace(coincidence=coincidence))
+    return Start(replace(model, faults=faults, traits=tuple(traits)), cavity, start.membership)
+
+
+def _guess_fault(graph: FactorGraph, trait: Trait, carried: Flags) -> Faults:
+    data, kind, answers = graph.data, graph.unanimous.kind, graph.data.answers
+    carriers = data.count_by_workunit(carried) * (kind != NOT_UNANIMOUS)
+    silent = (carriers == data.size) & (kind != USUAL)
+    unanimous = [
+        np.bincount(data.cell[chosen], minlength=data.strata.cells) + 0.0
+        for chosen in ((carriers > 0) & ~silent, silent)
+    ]
+    lost = np.bincount(answers.label[carried & ~data.accepted], minlength=answers.count + 1)
+    label = int(lost.argmax())
+    recurs = label not in (answers.count, answers.usual) and 2 * lost[label] > lost.sum()
+    return Faults(
+        trait.hosts[None],
+        trait.builds[None],
+        trait.strata[None],
+        negated=np.array([trait.negated]),
+        share=np.full((1, data.strata.cells), _FIRST_SHARE),
+        label=np.array([label if recurs else -1], np.int8),
+        unanimous=np.array([unanimous]),
+    )
 
 
 def each_for_itself(start: Start) -> Start | None:
@@ -69,7 +114,7 @@ def each_for_itself(start: Start) -> Start | None:
     near &= (start.membership > 0.5).sum(0) > 1
     if not near.any():
         return None
-    wrong = rings.wrong_alone().max(1)
+    wrong = rings.wrong_alone()
     typical = typical_error(start.model.null)
     rings = rings._replace(
         attack=np.where(near[:, None], 0.999, rings.attack),
@@ -77,7 +122,7 @@ def each_for_itself(start: Start) -> Start | None:
         error=np.where(near, typical, rings.error),
         spoil=np.where(near, typical, rings.spoil),
     )
-    return Start(Model(start.model.null, rings), start.cavity, start.membership)
+    return Start(replace(start.model, rings=rings), start.cavity, start.membership)
 
 
 def _guess_rings(data: VoteData, seeds: list[Ints]) -> Rings:
@@ -90,7 +135,7 @@ def _guess_rings(data: VoteData, seeds: list[Ints]) -> Rings:
     return Rings(
         prior=np.array([len(seed) / data.hosts for seed in seeds], np.float64),
         attack=attack,
-        activity=np.ones((count, TIME_BINS)),
+        activity=np.ones((count, data.strata.cells)),
         join=join,
         spoil=np.full(count, 0.2 if answers.few else 0.05),
         error=np.full(count, 0.2 if answers.few else 0.01),

@@ -1,27 +1,38 @@
-"""A rate that changes over time in as few steps as the counts justify."""
+"""A rate that changes in as few steps as the counts justify."""
 
 import numpy as np
 
+from votesift import compiling
 from votesift.detect.data.arrays import Floats
+from votesift.detect.thresholds import STEP_COST
 
-_STEP_COST = 7.0  # in log likelihood; noise reaches this about once in a hundred logs
 
-
+@compiling.compiled
 def fit_steps(successes: Floats, trials: Floats) -> Floats:
-    """The rate in each time bin, by optimal partitioning of binomial counts."""
-    hits, tries = (np.concatenate([[0], np.cumsum(counts)]) for counts in (successes, trials))
-    tried = (tries[None] - tries[:, None]).clip(1e-9)
-    rate = ((hits[None] - hits[:, None]) / tried).clip(1e-9, 1 - 1e-9)
-    fit = tried * (rate * np.log(rate) + (1 - rate) * np.log1p(-rate)) - _STEP_COST
+    """The rate in each bin, by optimal partitioning of binomial counts (Jackson et al., 2005)."""
+    bins = len(trials)
+    best, begins, levels = np.zeros(bins + 1), np.zeros(bins + 1, np.int64), np.zeros(bins + 1)
+    for end in range(1, bins + 1):
+        hits, tries, best[end] = 0.0, 1e-9, -np.inf
+        for begin in range(end - 1, -1, -1):
+            hits, tries = hits + successes[begin], tries + trials[begin]
+            rate = min(max(hits / tries, 1e-9), 1 - 1e-9)
+            fit = tries * (rate * np.log(rate) + (1 - rate) * np.log1p(-rate))
+            if best[begin] + fit - STEP_COST >= best[end]:
+                best[end], begins[end], levels[end] = best[begin] + fit - STEP_COST, begin, rate
 
-    best, begins = np.zeros(len(hits)), np.zeros(len(hits), np.int64)
-    for end in range(1, len(hits)):
-        gains = best[:end] + fit[:end, end]
-        begins[end] = gains.argmax()
-        best[end] = gains[begins[end]]
-
-    rates, end = np.empty(len(successes)), len(successes)
+    rates, end = np.empty(bins), bins
     while end:
-        rates[begins[end] : end] = rate[begins[end], end]
-        end = int(begins[end])
+        for place in range(begins[end], end):
+            rates[place] = levels[end]
+        end = begins[end]
+    return rates
+
+
+def fit_levels(successes: Floats, trials: Floats) -> Floats:
+    """The same for bins that have no order. One without trials gets the common rate."""
+    common = successes.sum() / (trials.sum() + 1e-9)
+    order = np.argsort((successes + common) / (trials + 1), kind="stable")
+    rates = np.empty(len(order))
+    rates[order] = fit_steps(successes[order], trials[order])
     return rates

@@ -73,9 +73,9 @@ def weigh_ring(
     faked: Floats,
 ) -> float:
     """Fill `sums`, the ring's `ring_counts` and who `faked`, unnormalised; give the likelihood."""
-    begin, time_bin, classes = (
+    begin, cell, classes = (
         factors.start[factor],
-        factors.time_bin[factor],
+        factors.cell[factor],
         factors.classes[factor],
     )
     voters = factors.start[factor + 1] - begin
@@ -85,14 +85,14 @@ def weigh_ring(
         cast.chance[voter] = chance if chance > NEGLIGIBLE else 0.0
         favoured = factors.label[begin + voter] == rings.favourite[ring]
         for share in range(3):
-            lone = tables.lone[ring, time_bin, share] * (share != CONSTANT or favoured)
+            lone = tables.lone[ring, cell, share] * (share != CONSTANT or favoured)
             left = states.profile[voter, share] - cast.chance[voter] * lone
             cast.outsider[voter, share] = max(left, 1e-15 * (share != CONSTANT))
             sums.message[voter, share] = 0.0
         sums.as_member[voter] = faked[voter] = 0.0
         attack = planned * rings.attack[ring, situation(voter + 1, voters)]
         attack += (1 - planned) * rings.attack[ring, ALONE]
-        cast.attack[voter + 1] = attack * rings.activity[ring, time_bin]
+        cast.attack[voter + 1] = attack * rings.activity[ring, cell]
     ring_counts[:] = 0.0
 
     total = 0.0
@@ -174,9 +174,8 @@ def _weigh_move(
         exclusive = fake != UNSEEN and fake != correct and states.class_label[fake] == rare
         if exclusive:
             errors = states.rare_errors[correct]
-            weight *= (
-                tables.normaliser[errors - states.class_size[fake]] / tables.normaliser[errors]
-            )
+            normaliser = tables.normaliser[factors.stratum[factor]]
+            weight *= normaliser[errors - states.class_size[fake]] / normaliser[errors]
 
     least = 1.0
     for voter in range(voters):
@@ -226,9 +225,7 @@ def _weigh_move(
     for members in range(1, row + 1):
         held, attack = situation(members, voters), cast.attack[members]
         mass = weight * heads.spread[row, members] * (1 - attack if fake == _IDLE else attack)
-        as_planned = (
-            planned * rings.attack[ring, held] * rings.activity[ring, factors.time_bin[factor]]
-        )
+        as_planned = planned * rings.attack[ring, held] * rings.activity[ring, factors.cell[factor]]
         # The move was made either at this size, or before a dispute added replicas.
         part = (planned - as_planned) / (1 - attack) if fake == _IDLE else as_planned / attack
         ring_counts[CHANCES + held] += mass * part

@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from votesift.detect.data.arrays import Floats, Ints
+from votesift.detect.data.arrays import Flags, Floats, Ints
 from votesift.detect.data.labels import Answers
-from votesift.detect.data.votes import TIME_BINS
+from votesift.detect.data.strata import TIME_BINS
+from votesift.detect.data.traits import Trait
+from votesift.detect.data.votes import VoteData
 
 COMPUTES, ERRS, CONSTANT = range(3)
 
@@ -32,11 +34,12 @@ class NullParameters(NamedTuple):
     profiles: Floats  # profile x share
     profile_prior: Floats  # what is left of one belongs to the rings
     bad_host_day_prior: Floats
-    hard: Floats  # by time bin: the share of workunits that trip anyone up
-    hard_error: float  # how often they do
+    base_error: Floats  # by stratum: how often a host errs there, beyond its own rate
+    hard: Floats  # by cell: the share of workunits that trip anyone up
+    hard_error: Floats  # by stratum: how often they do
     ambiguous: float  # the share of workunits with a second plausible label
-    coincidence: float  # chance that two errors to a rare answer give the same one
-    class_prior: Floats  # by label: how often it is the correct answer
+    coincidence: Floats  # by stratum: chance that two errors to a rare answer give the same one
+    class_prior: Floats  # stratum x label: how often it is the correct answer
     confusion: Floats  # correct label x label given in an error
 
 
@@ -45,7 +48,7 @@ class Rings(NamedTuple):
 
     prior: Floats  # its share of the hosts
     attack: Floats  # ring x situation: the chance of an attack at full activity
-    activity: Floats  # ring x time bin
+    activity: Floats  # ring x cell
     join: Floats  # chance that a member gives the sheet's answer in an attack
     spoil: Floats  # chance that a member who does not join errs
     error: Floats  # chance that a member errs outside attacks
@@ -59,7 +62,7 @@ class Rings(NamedTuple):
         return Rings._make(map(np.concatenate, zip(self, more, strict=True)))
 
     def lone_profiles(self) -> Floats:
-        """Ring x time bin x share: a member's behaviour among outsiders, as a profile."""
+        """Ring x cell x share: a member's behaviour among outsiders, as a profile."""
         zero = np.zeros_like(self.error)
         idle = np.stack([1 - self.error, self.error, zero], 1)
         held_back = np.stack([1 - self.spoil, self.spoil, zero], 1)
@@ -69,35 +72,84 @@ class Rings(NamedTuple):
         return profiles
 
     def wrong_alone(self) -> Floats:
-        """Ring x time bin: how often a member is wrong among outsiders."""
-        wrong: Floats = 1 - self.lone_profiles()[:, :, COMPUTES]
+        """By ring: how often a member is wrong among outsiders, where the ring is most active."""
+        wrong: Floats = 1 - self.lone_profiles()[:, :, COMPUTES].min(1)
         return wrong
+
+
+class Faults(NamedTuple):
+    """One row for each fault.
+
+    On a share of the workunits, all votes with its trait give one wrong result, whoever else votes.
+    """
+
+    hosts: Flags  # these four are those of its Trait
+    builds: Flags
+    strata: Flags
+    negated: Flags
+    share: Floats  # fault x cell
+    label: Ints  # of its result, if that recurs; else -1
+    unanimous: Floats  # fault x (refuting, silent) x cell: the unanimous workunits with the trait
+
+    def select(self, chosen: Ints) -> Faults:
+        return Faults._make(column[chosen] for column in self)
+
+    def extend(self, more: Faults) -> Faults:
+        pairs = zip(self, more, strict=True)
+        return Faults._make(map(np.concatenate, pairs)) if len(self.label) else more
+
+
+NO_FAULTS = Faults(
+    hosts=np.zeros((0, 0), np.bool_),
+    builds=np.zeros((0, 0), np.bool_),
+    strata=np.zeros((0, 0), np.bool_),
+    negated=np.zeros(0, np.bool_),
+    share=np.zeros((0, 0)),
+    label=np.zeros(0, np.int8),
+    unanimous=np.zeros((0, 0, 0)),
+)
 
 
 @dataclass(frozen=True)
 class Model:
     null: NullParameters
     rings: Rings
+    faults: Faults = NO_FAULTS
+    traits: tuple[Trait, ...] = ()  # by fault
 
 
-def first_null(answers: Answers) -> NullParameters:
+def first_null(data: VoteData) -> NullParameters:
+    answers, strata = data.answers, data.strata
     profiles = _profiles(answers)
     wrong = 1 - profiles[:, COMPUTES]
     prior = np.ones(len(profiles)) if answers.few else 1 / (wrong + 0.02) ** 1.5
-    errors = np.tile(answers.winning_share, (answers.count + 1, 1))
+    errors = np.tile(answers.wins.sum(0) / answers.wins.sum(), (answers.count + 1, 1))
     if not answers.few:
         errors[:, -1] = 20  # a computation that goes wrong seldom lands on a known answer
     return NullParameters(
         profiles=profiles,
         profile_prior=prior / prior.sum(),
         bad_host_day_prior=np.full(len(BAD_HOST_DAYS), 0.002),
-        hard=np.full(TIME_BINS, 0.003),
-        hard_error=0.5,
+        base_error=_first_base_errors(data),
+        hard=np.full(strata.cells, 0.003),
+        hard_error=np.full(strata.count, 0.5),
         ambiguous=0.2 if answers.few else 0.0,
-        coincidence=0.05,
+        coincidence=np.full(strata.count, 0.05),
         class_prior=answers.winning_share,
         confusion=as_confusion(errors),
     )
+
+
+def _first_base_errors(data: VoteData) -> Floats:
+    """By how much each stratum's dissent exceeds that of the calmest one."""
+    strata = data.strata
+    if strata.count == 1 or data.answers.few:
+        return np.zeros(strata.count)
+    votes = np.bincount(strata.of, data.size * (data.size > 1), strata.count)
+    disputes = np.bincount(strata.of[~data.unanimous], minlength=strata.count)
+    rate = (disputes + 100 * disputes.sum() / max(votes.sum(), 1)) / (votes + 100)
+    excess: Floats = (rate - rate.min()).clip(1e-3, 0.2)
+    return excess
 
 
 def typical_error(null: NullParameters) -> float:
@@ -106,6 +158,12 @@ def typical_error(null: NullParameters) -> float:
     order = np.argsort(wrong)
     mass = np.cumsum(null.profile_prior[order])
     return float(wrong[order][np.searchsorted(mass, mass[-1] / 2)])
+
+
+def tripped_anyway(null: NullParameters) -> Floats:
+    """By cell: how often even a flawless host is wrong."""
+    base, hard = (np.repeat(it, TIME_BINS) for it in (null.base_error, null.hard_error))
+    return (1 - null.hard) * base + null.hard * hard
 
 
 def as_confusion(counts: Floats) -> Floats:

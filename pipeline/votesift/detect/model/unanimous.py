@@ -45,7 +45,7 @@ class _Tables(NamedTuple):
     right: Floats  # ring x kind x members: the sheet happens to hold the correct result
     held_back: Floats  # ring x kind x members: nobody joins
     unwitnessed: Floats  # ring x kind x members: everybody does
-    lone: Floats  # ring x kind x time bin: one member, whether or not it attacks
+    lone: Floats  # ring x kind x cell: one member, whether or not it attacks
 
 
 def weigh_unanimous(
@@ -65,6 +65,8 @@ def weigh_unanimous(
     chance = belief.max(1).clip(max=1 - 1e-12)
     odds = chance / (1 - chance)
     awake = np.where(chance > NEGLIGIBLE, top, -1).astype(np.int16)
+    lone = np.log(tables.lone).T.copy()
+    steady = bool((lone == lone[:1]).all())  # then each host's count of votes will do
 
     def work(first: int, last: int) -> tuple[Floats, ExpectedCounts]:
         log_odds, expected = np.zeros((hosts, rings)), make_counts(model)
@@ -72,15 +74,22 @@ def weigh_unanimous(
             unanimous, first, last, model.rings, tables, top, awake, odds, sent,
             make_headcount(), log_odds, expected,
         )  # fmt: skip
+        if not steady:
+            _add_lone(unanimous, first, last, lone, log_odds)
         return log_odds, expected
 
     parts, pieces = zip(*in_pieces(unanimous.start, work), strict=True)
-    lone = np.log(tables.lone).astype(np.float32)
-    if (lone == lone[:, :, :1]).all():
-        alone = counts.by_host @ lone[:, :, 0].T
-    else:
-        alone = counts.by_host_and_time_bin @ lone.reshape(rings, -1).T
-    return sum(parts) + alone, add_counts(list(pieces))
+    return sum(parts) + steady * counts.by_host @ lone[0], add_counts(list(pieces))
+
+
+@compiled
+def _add_lone(unanimous: Unanimous, first: int, last: int, lone: Floats, log_odds: Floats) -> None:
+    for workunit in range(first, last):
+        kind, cell = unanimous.kind[workunit], unanimous.cell[workunit]
+        if kind != NOT_UNANIMOUS:
+            for vote in range(unanimous.start[workunit], unanimous.start[workunit + 1]):
+                for ring in range(log_odds.shape[1]):
+                    log_odds[unanimous.host[vote], ring] += lone[cell, kind, ring]
 
 
 def _make_tables(model: Model, usual: int) -> _Tables:
@@ -161,13 +170,13 @@ def _weigh_ring(
     log_odds: Floats,
     expected: ExpectedCounts,
 ) -> None:
-    begin, kind, time_bin = (
+    begin, kind, cell = (
         unanimous.start[workunit],
         unanimous.kind[workunit],
-        unanimous.time_bin[workunit],
+        unanimous.cell[workunit],
     )
     voters = unanimous.start[workunit + 1] - begin
-    lone, activity = tables.lone[ring, kind, time_bin], rings.activity[ring, time_bin]
+    lone, activity = tables.lone[ring, kind, cell], rings.activity[ring, cell]
     apart, likely = 1.0, 0
     for voter in range(voters):
         vote, chance = begin + voter, 0.0
@@ -198,11 +207,11 @@ def _weigh_ring(
             log_odds[unanimous.host[vote], ring] += gain
         if top[unanimous.host[vote]] == ring:
             sent.ring[vote], sent.odds[vote] = ring, message
-    expected.totals[LOG_LIKELIHOOD] += np.log(normalised)
+    expected.totals[LOG_LIKELIHOOD, 0] += np.log(normalised)
     if likely > 1:
-        expected.ring_counts[ring, time_bin, EVIDENCE] += np.log(total / apart)
+        expected.ring_counts[ring, cell, EVIDENCE] += np.log(total / apart)
 
-    ring_counts = expected.ring_counts[ring, time_bin]
+    ring_counts = expected.ring_counts[ring, cell]
     join_share = rings.join[ring] / (
         rings.join[ring] + (1 - rings.join[ring]) * (1 - rings.spoil[ring])
     )

@@ -11,7 +11,6 @@ import numpy as np
 
 from votesift.detect.data.arrays import Floats, Ints, compiled, in_pieces
 from votesift.detect.data.layout import CLASSES, MOST_VOTERS, UNSEEN, Factors
-from votesift.detect.data.votes import TIME_BINS
 from votesift.detect.model.attacks import (
     ATTACKS,
     CHANCES,
@@ -27,25 +26,31 @@ from votesift.detect.model.headcount import NEGLIGIBLE, Headcount, make_headcoun
 from votesift.detect.model.latent_states import (
     AMBIGUOUS,
     HARD,
+    OFF,
     RING_COLUMNS,
+    SLOTS,
     LatentStates,
     Tables,
     list_states,
     make_states,
     make_tables,
+    struck_by,
 )
 from votesift.detect.model.parameters import (
     COMPUTES,
     CONSTANT,
     ERRS,
     UNWITNESSED,
+    Faults,
     Model,
     NullParameters,
     Rings,
 )
 
-# The entries of `Tally.totals`.
-LOG_LIKELIHOOD, AMBIGUOUS_FACTORS, TRIPPED, NOT_TRIPPED, ERROR_PAIRS, EQUAL_ERROR_PAIRS = range(6)
+# The rows of `ExpectedCounts.totals`. TRIPPED and SPARED have one for ORDINARY, one for HARD.
+LOG_LIKELIHOOD, AMBIGUOUS_FACTORS, ERROR_PAIRS, EQUAL_ERROR_PAIRS, TRIPPED = range(5)
+SPARED, _TOTALS = TRIPPED + 2, TRIPPED + 4
+TRIALS, STRIKES = range(2)  # of a fault
 
 _LEAST_MESSAGE, _MOST_MESSAGE = 1e-9, 1e9
 
@@ -53,11 +58,12 @@ _LEAST_MESSAGE, _MOST_MESSAGE = 1e-9, 1e9
 class ExpectedCounts(NamedTuple):
     """Expected counts, from which the parameters are estimated."""
 
-    totals: Floats
-    hard: Floats  # by time bin
-    class_prior: Floats  # by label
+    totals: Floats  # row x stratum
+    hard: Floats  # by cell
+    class_prior: Floats  # stratum x label
     confusion: Floats  # correct label x given label
-    ring_counts: Floats  # ring x time bin x column
+    ring_counts: Floats  # ring x cell x column
+    fault_counts: Floats  # fault x (trials, strikes) x cell
 
 
 class Posteriors(NamedTuple):
@@ -65,6 +71,8 @@ class Posteriors(NamedTuple):
     correct: Floats  # factor x result class: the chance that it is the correct result
     faked: Floats  # by vote: the chance that it is a ring's wrong result
     faked_by: Ints  # by vote: the likeliest such ring
+    faulted: Floats  # by vote: the chance that it is a fault's wrong result
+    faulted_by: Ints
 
 
 @dataclass(frozen=True)
@@ -90,8 +98,11 @@ class _Desk(NamedTuple):
 
 
 def make_counts(model: Model) -> ExpectedCounts:
-    labels, rings = len(model.null.class_prior), len(model.rings.prior)
-    shapes = ((6,), (TIME_BINS,), (labels,), (labels, labels), (rings, TIME_BINS, RING_COUNTS))
+    (strata, labels), cells = model.null.class_prior.shape, len(model.null.hard)
+    shapes = (
+        *((_TOTALS, strata), (cells,), (strata, labels), (labels, labels)),
+        *((len(model.rings.prior), cells, RING_COUNTS), (len(model.traits), 2, cells)),
+    )
     return ExpectedCounts._make(np.zeros(shape) for shape in shapes)
 
 
@@ -105,14 +116,16 @@ def weigh_workunits(factors: Factors, model: Model, cavity: Floats) -> Weighed:
     tables = make_tables(model.null, model.rings)
     posteriors = Posteriors(
         np.empty((votes, RING_COLUMNS + rings), np.float32),
-        np.zeros((len(factors.time_bin), CLASSES + 1), np.float32),
+        np.zeros((len(factors.cell), CLASSES + 1), np.float32),
+        np.zeros(votes, np.float32),
+        np.zeros(votes, np.int16),
         np.zeros(votes, np.float32),
         np.zeros(votes, np.int16),
     )
 
     def work(first: int, last: int) -> ExpectedCounts:
         desk = _Desk(
-            make_states(len(model.null.class_prior)),
+            make_states(len(model.null.confusion)),
             make_cast(),
             make_headcount(),
             apart=make_sums(),
@@ -133,6 +146,7 @@ def weigh_workunits(factors: Factors, model: Model, cavity: Floats) -> Weighed:
             last,
             model.null,
             model.rings,
+            model.faults,
             tables,
             cavity,
             desk,
@@ -151,6 +165,7 @@ def _weigh(
     last: int,
     null: NullParameters,
     rings: Rings,
+    faults: Faults,
     tables: Tables,
     cavity: Floats,
     desk: _Desk,
@@ -159,9 +174,9 @@ def _weigh(
 ) -> None:
     states, kept, added = desk.states, desk.kept, desk.added
     for factor in range(first, last):
-        begin, time_bin = factors.start[factor], factors.time_bin[factor]
+        begin, cell = factors.start[factor], factors.cell[factor]
         voters = factors.start[factor + 1] - begin
-        count = list_states(factors, factor, null, rings, tables, cavity, states)
+        count = list_states(factors, factor, null, rings, faults, tables, cavity, states)
         apart = _weigh_apart(states, count, voters, desk.apart, kept, added)
 
         for ring in range(len(rings.prior)):
@@ -177,9 +192,7 @@ def _weigh(
                 )  # fmt: skip
                 _combine(count, voters, desk.apart, desk.together, kept, added)
                 for voter in range(voters):
-                    lone = _as_lone(
-                        factors, begin, voter, time_bin, ring, rings, tables, desk.together
-                    )
+                    lone = _as_lone(factors, begin, voter, cell, ring, rings, tables, desk.together)
                     desk.as_lone[ring, voter] = lone
                     desk.as_member[ring, voter] = desk.together.as_member[voter]
 
@@ -187,7 +200,7 @@ def _weigh(
         for state in range(count):
             kept.weight[state] += added.weight[state]
             total += kept.weight[state]
-        expected.totals[LOG_LIKELIHOOD] += np.log(total)
+        expected.totals[LOG_LIKELIHOOD, factors.stratum[factor]] += np.log(total)
         for voter in range(voters):
             vote, outside, as_member = begin + voter, 1.0, 0.0
             for share in range(3):
@@ -195,7 +208,7 @@ def _weigh(
                 message = kept.message[voter, share] * (share != CONSTANT or factors.habitual[vote])
                 posteriors.message[vote, share] = _bounded(message / total)
             for ring in range(len(rings.prior)):
-                message = _as_lone(factors, begin, voter, time_bin, ring, rings, tables, kept)
+                message = _as_lone(factors, begin, voter, cell, ring, rings, tables, kept)
                 before, after = desk.as_lone[ring, voter], desk.as_member[ring, voter]
                 message = message * after / before if after < before else message + after - before
                 posteriors.message[vote, RING_COLUMNS + ring] = _bounded(message / total)
@@ -206,11 +219,13 @@ def _weigh(
                 as_outsider = 0.0
                 for share in range(3):
                     as_outsider += cavity[vote, share] * posteriors.message[vote, share]
-                expected.totals[LOG_LIKELIHOOD] -= np.log(
+                expected.totals[LOG_LIKELIHOOD, 0] -= np.log(
                     as_member + max(outside, 0.0) * as_outsider
                 )
         _count_rings(factors, factor, apart, total, desk, posteriors, expected)
         _count_null(factors, factor, count, total, desk, posteriors, expected)
+        if states.fault[0] != OFF:
+            _count_faults(factors, factor, count, total, desk, posteriors, expected)
 
 
 @compiled
@@ -223,7 +238,7 @@ def _as_lone(
     factors: Factors,
     begin: int,
     voter: int,
-    time_bin: int,
+    cell: int,
     ring: int,
     rings: Rings,
     tables: Tables,
@@ -231,9 +246,9 @@ def _as_lone(
 ) -> float:
     favoured = factors.label[begin + voter] == rings.favourite[ring]
     return float(
-        tables.lone[ring, time_bin, COMPUTES] * sums.message[voter, COMPUTES]
-        + tables.lone[ring, time_bin, ERRS] * sums.message[voter, ERRS]
-        + tables.lone[ring, time_bin, CONSTANT] * sums.message[voter, CONSTANT] * favoured
+        tables.lone[ring, cell, COMPUTES] * sums.message[voter, COMPUTES]
+        + tables.lone[ring, cell, ERRS] * sums.message[voter, ERRS]
+        + tables.lone[ring, cell, CONSTANT] * sums.message[voter, CONSTANT] * favoured
     )
 
 
@@ -288,7 +303,7 @@ def _count_rings(
     posteriors: Posteriors,
     expected: ExpectedCounts,
 ) -> None:
-    begin, time_bin = factors.start[factor], factors.time_bin[factor]
+    begin, cell = factors.start[factor], factors.cell[factor]
     for ring in range(len(desk.likelihood)):
         likelihood = desk.likelihood[ring]
         if likelihood == 0:
@@ -299,10 +314,10 @@ def _count_rings(
             desk.ring_counts[ring, ATTACKS + UNWITNESSED] = 0.0
         scale = 1 / max(total, likelihood)
         for column in range(RING_COUNTS):
-            expected.ring_counts[ring, time_bin, column] += desk.ring_counts[ring, column] * scale
+            expected.ring_counts[ring, cell, column] += desk.ring_counts[ring, column] * scale
         without = max(total - (likelihood - apart), apart * total / max(likelihood, total))
         gain = total / without if likelihood > apart else likelihood / apart
-        expected.ring_counts[ring, time_bin, EVIDENCE] += np.log(gain)
+        expected.ring_counts[ring, cell, EVIDENCE] += np.log(gain)
         for voter in range(factors.start[factor + 1] - begin):
             faked = desk.faked[ring, voter] * scale
             if faked > posteriors.faked[begin + voter]:
@@ -320,41 +335,78 @@ def _count_null(
     posteriors: Posteriors,
     expected: ExpectedCounts,
 ) -> None:
-    states, begin, rare = desk.states, factors.start[factor], len(expected.class_prior) - 1
-    voters = factors.start[factor + 1] - begin
+    states, begin, rare = desk.states, factors.start[factor], len(expected.confusion) - 1
+    voters, stratum = factors.start[factor + 1] - begin, factors.stratum[factor]
     for state in range(count):
         posteriors.correct[factor, states.correct[state]] += desk.kept.weight[state] / total
     for state in range(count):
         chance, correct = desk.kept.weight[state] / total, states.correct[state]
         if chance < 1e-4:
             continue
-        truth, hard = states.class_label[correct], states.kind[state] == HARD
-        expected.class_prior[truth] += chance * (correct != UNSEEN)
-        expected.hard[factors.time_bin[factor]] += chance * hard
-        expected.totals[AMBIGUOUS_FACTORS] += chance * (states.kind[state] == AMBIGUOUS)
+        truth, kind = states.class_label[correct], states.kind[state]
+        expected.class_prior[stratum, truth] += chance * (correct != UNSEEN)
+        expected.hard[factors.cell[factor]] += chance * (kind == HARD)
+        expected.totals[AMBIGUOUS_FACTORS, stratum] += chance * (kind == AMBIGUOUS)
         desk.erred[:] = 0.0
         rare_errors = 0.0
         for voter in range(voters):
             vote, error = begin + voter, states.error[correct, voter]
             result_class = factors.result_class[vote]
             scale = 1 / (states.likelihood[state, voter] + 1e-300)
-            if result_class != correct and result_class != UNSEEN:
+            if result_class != correct or correct == UNSEEN:
                 wrong = (
                     1.0 if result_class > UNSEEN else 1 - posteriors.correct[factor, result_class]
                 )
                 scale *= max(1 - posteriors.faked[vote] / max(wrong, 1e-6), 0.0)
             tripped = scale * states.profile[voter, COMPUTES] * states.tripped[state] * error
-            if hard:
-                expected.totals[TRIPPED] += chance * tripped
-                hit = scale * states.profile[voter, COMPUTES] * states.hit[state, voter]
-                expected.totals[NOT_TRIPPED] += chance * hit
-            if result_class == UNSEEN:
-                continue
+            if kind != AMBIGUOUS:
+                spared = scale * states.profile[voter, COMPUTES] * states.hit[state, voter]
+                expected.totals[TRIPPED + kind, stratum] += chance * tripped
+                expected.totals[SPARED + kind, stratum] += chance * spared
             erred = tripped + scale * states.profile[voter, ERRS] * error
-            expected.confusion[truth, factors.label[vote]] += chance * erred * (correct != UNSEEN)
+            if result_class != UNSEEN and correct != UNSEEN:
+                expected.confusion[truth, factors.label[vote]] += chance * erred
+            # Losers that cannot be compared count as unequal: equal ones would have made a quorum.
             if factors.label[vote] == rare:
-                expected.totals[ERROR_PAIRS] += chance * erred * rare_errors
+                expected.totals[ERROR_PAIRS, stratum] += chance * erred * rare_errors
                 rare_errors += erred
                 if result_class < CLASSES:
-                    expected.totals[EQUAL_ERROR_PAIRS] += chance * erred * desk.erred[result_class]
+                    equal = chance * erred * desk.erred[result_class]
+                    expected.totals[EQUAL_ERROR_PAIRS, stratum] += equal
                     desk.erred[result_class] += erred
+
+
+@compiled
+def _count_faults(
+    factors: Factors,
+    factor: int,
+    count: int,
+    total: float,
+    desk: _Desk,
+    posteriors: Posteriors,
+    expected: ExpectedCounts,
+) -> None:
+    states, begin, cell = desk.states, factors.start[factor], factors.cell[factor]
+    for slot in range(SLOTS):
+        fault = states.fault[slot]
+        if fault == OFF:
+            continue
+        witnessed = factors.ruled_out[factor] != 0
+        for voter in range(factors.start[factor + 1] - begin):
+            vote, faulted = begin + voter, 0.0
+            witnessed |= not states.carries[slot, voter]
+            for state in range(count):
+                if struck_by(states, state, voter) == slot:
+                    hit = states.profile[voter, COMPUTES] * states.hit[state, voter]
+                    likelihood = states.likelihood[state, voter] + 1e-300
+                    faulted += desk.kept.weight[state] / total * hit / likelihood
+            if faulted > posteriors.faulted[vote]:
+                posteriors.faulted_by[vote] = fault
+            posteriors.faulted[vote] = min(
+                posteriors.faulted[vote] + faulted, 1 - posteriors.faked[vote]
+            )
+        if witnessed:  # else the log cannot say whether it struck
+            expected.fault_counts[fault, TRIALS, cell] += 1
+            for state in range(count):
+                if states.struck[state, slot] != OFF:
+                    expected.fault_counts[fault, STRIKES, cell] += desk.kept.weight[state] / total

@@ -13,7 +13,7 @@ import numpy as np
 from votesift.detect.data.arrays import Flags, Floats, Ints
 from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.data.layout import MOST_VOTERS, UNSEEN
-from votesift.detect.data.votes import TIME_BINS
+from votesift.detect.data.strata import TIME_BINS
 from votesift.detect.inference.em import Fit, explained_factors
 from votesift.detect.inference.steps import fit_steps
 from votesift.detect.model.parameters import COMPUTES
@@ -94,10 +94,10 @@ def _spans(graph: FactorGraph, fit: Fit) -> list[Flags]:
     """All time bins, and those with more disputes, where a ring that starts or stops shows."""
     factors = graph.layout.factors
     disputed = (factors.classes > 1) & ~explained_factors(graph, fit)
-    workunits = graph.unanimous_counts.by_size.sum(1) + np.bincount(
-        factors.time_bin, minlength=TIME_BINS
-    )
-    rate = fit_steps(np.bincount(factors.time_bin[disputed], minlength=TIME_BINS) + 0.0, workunits)
+    time_bin = factors.cell % TIME_BINS
+    workunits = graph.unanimous_counts.by_size.sum(1).reshape(-1, TIME_BINS).sum(0)
+    workunits += np.bincount(time_bin, minlength=TIME_BINS)
+    rate = fit_steps(np.bincount(time_bin[disputed], minlength=TIME_BINS) + 0.0, workunits)
     busy = rate > _BUSY * np.quantile(rate, 0.1)
     return [np.ones(TIME_BINS, np.bool_), *[busy] * bool(_LEAST_SPAN <= busy.sum() < TIME_BINS)]
 
@@ -120,7 +120,7 @@ def _find_disputes(
     chosen &= (
         (factors.planned > 0.2) & (factors.ruled_out & 2 == 0) & ~explained_factors(graph, fit)
     )
-    chosen &= time_bins[factors.time_bin]
+    chosen &= time_bins[factors.cell % TIME_BINS]
     place = np.cumsum(chosen) - 1
     leads &= chosen[factor]
     rival &= chosen[factor]
@@ -128,10 +128,15 @@ def _find_disputes(
     # Further losers must have erred in any latent state, which a hard workunit makes likelier.
     further = chosen[factor] & ~leads & ~rival
     further_error = np.bincount(factor[further], np.log(error[factors.host[further]]), len(voters))
-    tripped = np.log(null.hard_error) * (voters - winners) + np.log1p(-null.hard_error) * winners
-    hard = null.hard[factors.time_bin] * np.exp((tripped - further_error).clip(max=30))
+    hard_error = null.hard_error[factors.stratum]
+    tripped = np.log(hard_error) * (voters - winners) + np.log1p(-hard_error) * winners
+    hard = null.hard[factors.cell] * np.exp((tripped - further_error).clip(max=30))
+    hard += null.base_error[factors.stratum] ** rivals.clip(1)
     coinciding = (rivals - 1).clip(0, 4) * (factors.classes > 1) * (not graph.data.answers.few)
-    scale = factors.planned / min(max(null.coincidence, 1e-3), _RARE_COINCIDENCE) ** coinciding
+    scale = (
+        factors.planned
+        / null.coincidence.clip(1e-3, _RARE_COINCIDENCE)[factors.stratum] ** coinciding
+    )
     return _Disputes(
         factors.host[leads], place[factor[leads]], factors.host[rival], place[factor[rival]],
         hard[chosen], scale[chosen],

@@ -6,7 +6,7 @@ import polars as pl
 from votesift.detect.data.arrays import Flags, Ints
 from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.inference.em import Fit, chance_of_being_faulty
-from votesift.detect.model.parameters import typical_error
+from votesift.detect.model.parameters import tripped_anyway, typical_error
 from votesift.detect.search.pairs import among
 
 _STRIKING = 6.0  # a meeting's likelihood ratio for copying
@@ -18,7 +18,7 @@ def agreeing_failures(graph: FactorGraph, fit: Fit, ratios: pl.DataFrame, pool: 
     # Two faulty hosts that are both right look the same when a sound one errs beside them.
     votes, meetings = graph.unanimous_counts.activity()
     null, voters = fit.model.null, graph.data.compared.sum() / len(graph.data.size)
-    error = typical_error(null) + null.hard.mean() * null.hard_error
+    error = typical_error(null) + tripped_anyway(null)[graph.data.cell[::10]].mean()
     expected = meetings * votes[pool].sum() ** 2 / 2 * error * max(voters - 2, 0)
     if len(agreed) < 2 * expected + np.sqrt(expected) + 3:
         return np.zeros(0, np.int64)

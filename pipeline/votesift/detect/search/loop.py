@@ -1,14 +1,15 @@
-"""Propose, weigh and confirm, until the log shows no further ring."""
+"""Propose, weigh and confirm, until the log shows no further ring or fault."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
 from votesift.detect.data.arrays import Ints
 from votesift.detect.data.factor_graph import FactorGraph
+from votesift.detect.data.traits import Facet
 from votesift.detect.hypotheses.compare import (
     MANY_RINGS,
-    RING_COST,
-    WORTH_A_MENTION,
     Confirmed,
     confirm,
     evidence_of_agreement,
@@ -17,11 +18,14 @@ from votesift.detect.hypotheses.sides import swap_sides
 from votesift.detect.inference.em import Fit, fit_model, tolerance_of
 from votesift.detect.inference.starts import change_rings, each_for_itself, without_rings
 from votesift.detect.model.parameters import MAJORITY
+from votesift.detect.search.faults import add_faults, challenge_rings, drop_faults
 from votesift.detect.search.pairs import pair_ratios
 from votesift.detect.search.proposers import Proposer
 from votesift.detect.search.regroup import covers, regroup
+from votesift.detect.thresholds import RING_COST, WORTH_A_MENTION
 
 _MOST_ROUNDS, _ROUNDS_WITH_MANY = 8, 3  # each of many rings makes every sweep slower
+_MOST_PASSES = 4
 _LEG, _MOST_LEGS = 5, 10  # in sweeps
 _HOPE = 3  # legs, within which a fit must catch up at its latest pace
 _WHOLEHEARTED = 0.9
@@ -29,12 +33,29 @@ _LEAST_PART = 0.04
 _PARAMETER_COST = 2.0  # in log likelihood
 
 
-def search(graph: FactorGraph) -> Confirmed:
-    # Among few answers, a settled fit takes workers who copy for the experts and their sheet for
-    # the truth. So the search begins from a first look, which still trusts the majority.
-    base = fit_model(graph, without_rings(graph), sweeps=1)
-    ringless = fit_model(graph, base)
-    base = base if graph.data.answers.few else ringless
+def search(graph: FactorGraph, facets: Sequence[Facet]) -> Confirmed:
+    """Faults come first, as they are the cheaper to test. Either kind can hide the other."""
+    first_look = fit_model(graph, without_rings(graph), sweeps=1)
+    ringless = add_faults(graph, facets, fit_model(graph, first_look))
+    for passes_left in reversed(range(_MOST_PASSES)):
+        # Among few answers, a settled fit takes workers who copy for the experts and their sheet
+        # for the truth. So the search begins from a first look, which still trusts the majority.
+        few = graph.data.answers.few and not ringless.model.traits
+        found = _search_rings(graph, first_look if few else ringless, ringless)
+        if not found.fit.rings or not facets:
+            break
+        outcome = challenge_rings(graph, facets, found)
+        if isinstance(outcome, Confirmed):
+            found, outcome = outcome, add_faults(graph, facets, found.fit)
+        if len(outcome.model.traits) == len(found.fit.model.traits):
+            break
+        ringless = fit_model(graph, change_rings(graph, outcome, [], []))
+        if not passes_left:
+            found = confirm(graph, outcome, ringless)
+    return Confirmed(drop_faults(graph, found.fit), found.log_odds)
+
+
+def _search_rings(graph: FactorGraph, base: Fit, ringless: Fit) -> Confirmed:
     ratios = pair_ratios(graph, base)
     proposer, best = Proposer(graph, ratios), Confirmed(ringless, np.zeros(0))
 

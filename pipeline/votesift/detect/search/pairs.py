@@ -24,7 +24,7 @@ from votesift.detect.model.latent_states import (
     make_states,
     make_tables,
 )
-from votesift.detect.model.parameters import NullParameters, Rings
+from votesift.detect.model.parameters import Faults, NullParameters, Rings
 
 _PAIRS_PER_VOTE, _LEAST_PAIRS = 2, 3_000_000  # beyond this budget, a sample of the factors is used
 _RARE_COINCIDENCE = 0.003
@@ -47,13 +47,16 @@ def pair_ratios(graph: FactorGraph, fit: Fit) -> pl.DataFrame:
 
     # A ring that is not yet in the model has taught it that errors coincide. Forget that here.
     null = fit.model.null
-    null = null._replace(coincidence=min(null.coincidence, _RARE_COINCIDENCE))
-    rings = fit.model.rings
+    null = null._replace(coincidence=null.coincidence.clip(max=_RARE_COINCIDENCE))
+    rings, faults = fit.model.rings, fit.model.faults
     tables = make_tables(null, rings)
 
     def work(first: int, last: int) -> None:
-        states = make_states(len(null.class_prior))
-        _compare(factors, first, last, null, rings, tables, fit.cavity, states, start, ends, ratio)
+        states = make_states(len(null.confusion))
+        _compare(
+            factors, first, last, null, rings, faults, tables, fit.cavity, states,
+            start, ends, ratio,
+        )  # fmt: skip
 
     in_pieces(factors.start, work)
     return pl.DataFrame({"a": ends[0], "b": ends[1], "ratio": ratio})
@@ -66,6 +69,7 @@ def _compare(
     last: int,
     null: NullParameters,
     rings: Rings,
+    faults: Faults,
     tables: Tables,
     cavity: Floats,
     states: LatentStates,
@@ -77,7 +81,7 @@ def _compare(
         pair, begin, end = start[factor], factors.start[factor], factors.start[factor + 1]
         if pair == start[factor + 1]:
             continue
-        count = list_states(factors, factor, null, rings, tables, cavity, states)
+        count = list_states(factors, factor, null, rings, faults, tables, cavity, states)
         for one in range(begin, end):
             result_class = factors.result_class[one]
             for other in range(one + 1, end):

@@ -1,0 +1,45 @@
+"""Every threshold that decides a verdict, with its reason. Evidence is in natural log likelihood.
+
+Constants that only steer the search, or bound its cost, stand beside their code.
+"""
+
+# The prior odds against a ring or a fault, and the price of fitting its rates.
+RING_COST = FAULT_COST = 12.0
+# A ring this far short of its cost is still named, as suspect.
+WORTH_A_MENTION = -1.0
+# The most that one shared wrong vote can count, so that three agreements of two hosts are the least
+# that accuses, however unlikely the fitted model finds one.
+MOST_PER_VOTE = 2.6
+# The price of a change in a rate. Noise reaches it about once in a hundred logs.
+STEP_COST = 7.0
+
+# The chance given to a group that the log cannot tell from an innocent look-alike. It is a
+# convention: below a half, so that nothing is concluded from it, and high enough to be listed.
+UNDECIDED = 0.4
+# A group with this share of its strata's votes is one of two camps, and its side is not settled.
+CAMP_SHARE = 1 / 3
+# Opponents that are not the project's majority need this many times a group's votes to be believed.
+# An app or a class is small enough for a ring to take over.
+LOCAL_MAJORITY = 4.0
+
+# The odds of a bug whose trait the log lacks, against a ring, for a group that behaves like a bug.
+BUG_ODDS = 1.5
+# Each of these multiplies them where it holds.
+IF_TRAITS_EXPLAIN_NOTHING = 0.002  # a bug seldom cuts across every OS, CPU, GPU and release
+IF_TRAIT_IN_COMMON = 100.0  # a ring has no need of like machines
+IF_ALWAYS_WRONG = 0.02  # a bug that spoils all of a host's work is soon noticed
+MOST_FROM_OWNERS = 10.0  # a cheat uses all of an account's hosts, and a bug only some
+
+# Of the disagreement that their habits leave to chance, the share that workers must avoid to be
+# suspect, and to be accused. Those who follow one sheet three times in five reach the first, and
+# three times in four the second. docs/crowd.md has the figures of the like-minded in real logs.
+LEAST_COPYING, CLEAR_COPYING = 0.35, 0.54
+
+# A ring is dropped if the held-out days favour independent errors by these odds.
+CONTROL_VETO = 3.0
+
+LEAST_COMPARED = 10  # votes, below which the lack of a sign means little
+LEAST_LOST = 3  # votes, before a host is called faulty
+SURE = 0.9  # for any verdict that is no accusation
+UNCLEARED = 0.05  # a host this likely to be in a ring is not called honest
+LEAST_DOUBT = 0.05  # a result this likely to be wrong is listed
