@@ -47,7 +47,7 @@ def explain_log(log: VoteLog, data: VoteData) -> Explained:
 
     findings = [judge_fault(graph, fit, fault, votes) for fault in range(len(fit.model.traits))]
     if passed:
-        rings = RingJudge(graph, fit, facets, log.hosts, votes)
+        rings = RingJudge(graph, fit, facets, log, votes)
         findings += [
             rings.judge(ring, float(found.log_odds[was]), controls[was])
             for ring, was in enumerate(passed)
@@ -64,9 +64,10 @@ def _controls(log: VoteLog, graph: FactorGraph, fit: Fit) -> list[Control]:
     data, controls = graph.data, [Control()] * fit.rings
     if not fit.rings or data.answers.few:
         return controls
-    half = first_half(log, data)
+    half, usable = first_half(log, data), ~graph.repeats & ~data.unanimous & (data.size > 2)
+    usable[graph.layout.workunit[graph.layout.factor[fit.posteriors.faulted > 0.5]]] = False
     for known in (half, ~half):
-        held_out = np.flatnonzero(~known & ~graph.repeats & ~data.unanimous & (data.size > 2))
+        held_out = np.flatnonzero(usable & ~known)
         for ring, member in enumerate(members_from(graph, fit, known).T):
             active = fit.model.rings.activity[ring, data.cell[held_out]] > ACTIVE
             controls[ring] = controls[ring].plus(control(data, member, held_out[active]))

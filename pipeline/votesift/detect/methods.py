@@ -106,9 +106,9 @@ def _notes(data: VoteData) -> tuple[str, ...]:
     if answers.usual < 0:
         return ()
     return (
-        f"One result makes up {answers.winning_share[:, answers.usual].max():.0%} of an app's accepted votes, so "
-        "agreeing on it shows little: a host that reports it without computing is caught only "
-        "where it is wrong.",
+        f"One result makes up {answers.winning_share[:, answers.usual].max():.0%} of an app's "
+        "accepted votes, so agreeing on it shows little: a host that reports it without computing "
+        "is caught only where it is wrong.",
     )
 
 

@@ -47,6 +47,11 @@ def lay_out(data: VoteData, workunits: Ints) -> Layout:
     start = starts_of(np.bincount(factor, minlength=len(workunit)))
     checked = data.checked[row]
     unseen = ~data.comparable[row] & (checked == 0)
+    # Losers as many as the winners cannot all have agreed, or they would not have lost.
+    losers, winners = (
+        np.bincount(factor, it, len(workunit)) for it in (unseen, data.accepted[row])
+    )
+    unseen &= (losers < winners)[factor]
 
     key = factor << 16 | data.group[row]
     _, first, group, size = np.unique(key, True, True, True)

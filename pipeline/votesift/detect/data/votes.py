@@ -74,18 +74,18 @@ def read_votes(log: VoteLog, checks: pl.DataFrame | None, trusted: Sequence[int]
     checked = _checked_votes(start, group, checks)
 
     unanimous, replica_set = np.empty(len(size), np.bool_), np.empty(len(size), np.uint64)
-    latest, tokens = np.empty(len(size), np.uint32), scramble(np.arange(hosts))
+    earliest, tokens = np.empty(len(size), np.uint32), scramble(np.arange(hosts))
 
     def survey(first: int, last: int) -> Ints:
         counts, span = np.zeros((hosts, 3), np.int32), slice(first, last)
         _survey(
             start[first:], host, group, accepted, second, checked, tokens,
-            unanimous[span], replica_set[span], latest[span], counts,
+            unanimous[span], replica_set[span], earliest[span], counts,
         )  # fmt: skip
         return counts
 
     counts: Ints = np.stack(in_pieces(start, survey)).sum(0)
-    time_bin, timed = _cut_into_bins(latest), bool(latest.any())
+    time_bin, timed = _cut_into_bins(earliest), bool(earliest.any())
     build = column("build_ix")
     strata = find_strata(log, build[start[:-1]])
     period = second // _DAY if timed else np.repeat(replica_set.astype(np.uint32), size)
@@ -128,14 +128,15 @@ def _checked_votes(start: Ints, group: Ints, checks: pl.DataFrame | None) -> Int
     return checked
 
 
-def _cut_into_bins(latest: Ints) -> Ints:
-    sample = latest[:: max(1, len(latest) // 100_000)]
+def _cut_into_bins(earliest: Ints) -> Ints:
+    """A workunit is dated by its first vote, as a dispute delays its last."""
+    sample = earliest[:: max(1, len(earliest) // 100_000)]
     sample = sample[sample > 0]
     if not len(sample):
-        return np.zeros(len(latest), np.uint8)
+        return np.zeros(len(earliest), np.uint8)
     edges = np.quantile(sample, np.linspace(0, 1, TIME_BINS + 1)).astype(np.uint32)
-    time_bin = np.empty(len(latest), np.uint8)
-    _count_edges_passed(latest, edges[1:-1], time_bin)
+    time_bin = np.empty(len(earliest), np.uint8)
+    _count_edges_passed(earliest, edges[1:-1], time_bin)
     return time_bin
 
 
@@ -169,18 +170,19 @@ def _survey(
     tokens: Ints,
     unanimous: Flags,
     replica_set: Ints,
-    latest: Ints,
+    earliest: Ints,
     counts: Ints,
 ) -> None:
     for workunit in range(len(unanimous)):
         begin, end = start[workunit], start[workunit + 1]
-        same, decided, voters, last = True, False, np.uint64(0), second[begin]
+        same, decided, voters, first = True, False, np.uint64(0), second[begin]
         for vote in range(begin, end):
             same &= group[vote] == group[begin]
             decided |= accepted[vote]
             voters += tokens[host[vote]]
-            last = max(last, second[vote])
-        unanimous[workunit], replica_set[workunit], latest[workunit] = same, voters, last
+            if second[vote] and (second[vote] < first or not first):
+                first = second[vote]
+        unanimous[workunit], replica_set[workunit], earliest[workunit] = same, voters, first
         for vote in range(begin, end):
             counts[host[vote], 0] += 1
             counts[host[vote], 1] += end - begin > 1 or checked[vote] != 0

@@ -23,6 +23,7 @@ from votesift.detect.inference.em import Fit
 from votesift.detect.model.parameters import ALONE
 from votesift.detect.thresholds import CAMP_SHARE, CLEAR_COPYING, SURE, UNDECIDED
 from votesift.tables.findings import Group, GroupKind, Observation
+from votesift.tables.votes import VoteLog
 
 
 class RingJudge:
@@ -31,11 +32,11 @@ class RingJudge:
         graph: FactorGraph,
         fit: Fit,
         facets: Sequence[Facet],
-        hosts: pl.DataFrame,
+        log: VoteLog,
         votes: pl.DataFrame,
     ) -> None:
         """`votes` is the table of `weigh_votes`."""
-        self._graph, self._fit, self._facets, self._hosts = graph, fit, facets, hosts
+        self._graph, self._fit, self._facets, self._log = graph, fit, facets, log
         self._votes = votes.filter(pl.col("p_faked") > 0.01)
         seen = encounters(graph.data, [fit.members(ring) for ring in range(fit.rings)])
         faulted = votes.filter(pl.col("p_faulted") > 0.5)["workunit"].cast(pl.Int32)
@@ -49,7 +50,7 @@ class RingJudge:
         at_work = seen.filter(rings.activity[ring, data.cell[seen["workunit"].to_numpy()]] > ACTIVE)
         own = self._votes.filter(ring=ring).select("row", "p_faked")
         in_common = common_traits(graph, self._facets, fit, ring)
-        bug = weigh_bug(graph, fit, ring, seen, self._hosts, in_common)
+        bug = weigh_bug(graph, fit, ring, seen, self._log.hosts, in_common)
         camps, borne_out = Camps(graph, fit, ring), is_borne_out(graph, fit.membership[:, ring])
         against_a_bug = np.log((1 - bug.p_bug) / bug.p_bug) if bug.p_bug > 0 else np.inf
         group = Group(
@@ -75,8 +76,11 @@ class RingJudge:
             if self._like_minded[ring]:
                 doubt = "agrees more than chance explains, but like-minded workers sometimes do"
                 return _doubted(finding, doubt)
-            if camps.outnumbers or not (camps.outnumbered or bug.waits):
-                rate = rings.activity[ring] * rings.attack[ring, ALONE] * (not bug.waits)
+            rivalled = camps.outnumbers or not (camps.outnumbered or bug.waits)
+            # Without a validator's word, differing checksums may be two right answers.
+            unjudged = self._log.builds["accepts_all"].gather(data.build[own["row"].to_numpy()])
+            if rivalled or 2 * unjudged.sum() > len(own):
+                rate = rings.activity[ring] * rings.attack[ring, ALONE] * rivalled * (not bug.waits)
                 both = with_other_camp(data, own, camps.opponents[data.host], rate)
                 doubt = "is one of two camps, and only spot checks can show which side is right"
                 return _doubted(replace(finding, votes=both), doubt)

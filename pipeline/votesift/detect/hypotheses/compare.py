@@ -67,7 +67,10 @@ def evidence_of_agreement(graph: FactorGraph, fit: Fit) -> Floats:
     """By ring: its lead over the same hosts failing apart, if enough agreements stand behind it."""
     factors, (faked, chance) = graph.layout.factors, witnessed_fakes(graph, fit.posteriors)
     shared = (factors.group_size[faked] > 1) | (factors.result_class[faked] == UNSEEN)
-    votes = np.bincount(fit.posteriors.faked_by[faked], chance * shared, fit.rings)
+    ring = fit.posteriors.faked_by[faked]
+    # Hosts that are wrong whenever an outsider looks need no witness to their agreeing.
+    anyway = fit.posteriors.faked[faked] * fit.model.rings.wrong_alone()[ring] ** 2
+    votes = np.bincount(ring, np.maximum(chance, anyway) * shared, fit.rings)
     lead = fit.expected.ring_counts[:, :, EVIDENCE].sum(1)
     capped: Floats = np.minimum(lead, MOST_PER_VOTE * votes)
     return capped

@@ -96,7 +96,7 @@ def is_the_honest_side(graph: FactorGraph, fit: Fit, ring: int) -> bool:
 
 def is_new(data: VoteData, trait: Trait, carried: Flags) -> bool:
     """Whether it is a release that came after the log began. What changed takes the blame."""
-    if not trait.of_software or trait.negated or not data.timed or not carried.any():
+    if not trait.of_software or not data.timed or not carried.any():
         return False
     cells = data.cell[data.workunit_of(np.flatnonzero(carried))]
     return bool(np.quantile(cells % TIME_BINS, 0.01) > 1)

@@ -96,7 +96,7 @@ def fit_model(
         moved = np.abs(believed - membership).sum()
         damped = sweep > 0 and membership.size > 0
         cavity, membership = _blend(cavity, hosts.cavity) if damped else hosts.cavity, believed
-        null = m_step.estimate_null(graph, model.null, expected)
+        null = m_step.estimate_null(graph, model, expected)
         seen = seen_faking(graph, weighed.posteriors, membership.shape[1]).sum(0)
         weighed_with = model
         model = replace(model, null=null, rings=rings, faults=faults)

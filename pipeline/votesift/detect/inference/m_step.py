@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from votesift.detect.data.arrays import Floats
-from votesift.detect.data.factor_graph import FactorGraph
+from votesift.detect.data.factor_graph import RARE, USUAL, FactorGraph
 from votesift.detect.data.strata import TIME_BINS, Strata
 from votesift.detect.inference.steps import fit_levels, fit_steps
 from votesift.detect.model import attacks
@@ -73,9 +73,8 @@ def estimate_priors(graph: FactorGraph, model: Model, hosts: HostBeliefs, seen: 
     )
 
 
-def estimate_null(
-    graph: FactorGraph, null: NullParameters, expected: ExpectedCounts
-) -> NullParameters:
+def estimate_null(graph: FactorGraph, model: Model, expected: ExpectedCounts) -> NullParameters:
+    null = model.null
     totals, unanimous = expected.totals, graph.unanimous_counts.by_size
     answers, strata = graph.data.answers, graph.data.strata
     ordinary, hard = _unanimous_odds(graph, null)
@@ -94,7 +93,7 @@ def estimate_null(
         return rate
 
     base_error = error_rate(ORDINARY, unanimous - unanimous_hard, (0.01, 10))
-    truth = expected.class_prior + 0.5 if answers.few else answers.wins
+    truth = _correct_answers(graph, model, expected)
     return null._replace(
         base_error=base_error.clip(max=0.4) * (null.base_error > 0),
         hard=np.concatenate(list(map(fit_steps, hard_ones, clear, strict=True))).clip(1e-5, 0.9),
@@ -107,6 +106,23 @@ def estimate_null(
             + 2 * as_confusion(np.tile(expected.confusion.sum(0) + 0.1, (truth.shape[1], 1)))
         ),
     )
+
+
+def _correct_answers(graph: FactorGraph, model: Model, expected: ExpectedCounts) -> Floats:
+    """Stratum x label. A unanimous workunit counts unless a fault may have given its answer."""
+    answers, agreed = graph.data.answers, graph.unanimous_counts.by_kind.copy()
+    for share, (_, silent) in zip(model.faults.share, model.faults.unanimous, strict=True):
+        agreed[:, RARE] -= silent * _struck(model, share)
+    agreed = agreed.clip(0).reshape(-1, TIME_BINS, 2).sum(1)
+    truth = expected.class_prior + 0.5
+    truth[:, -1] += agreed[:, RARE]
+    truth[:, answers.usual] += agreed[:, USUAL]
+    return truth
+
+
+def _struck(model: Model, share: Floats) -> Floats:
+    """By cell: the chance that a rare answer, on which carriers alone agree, is the fault's."""
+    return share / (share + (1 - share) * np.repeat(model.null.class_prior[:, -1], TIME_BINS))
 
 
 def _coincidence(equal: Floats, pairs: Floats) -> Floats:
@@ -159,7 +175,7 @@ def estimate_faults(strata: Strata, model: Model, expected: ExpectedCounts) -> F
         before, (refuting, silent) = faults.share[fault], faults.unanimous[fault]
         telling = silent * (rare < 0.5)  # where a rare answer is seldom the right one
         tried = strata.by_app(trials + refuting + telling)
-        struck = strata.by_app(strikes + telling * before / (before + (1 - before) * rare))
+        struck = strata.by_app(strikes + telling * _struck(model, before))
         rates = np.array([fit_steps(*counts) for counts in zip(struck, tried, strict=True)])
         # A strike or two in an app are no sign of the fault there.
         seen = struck.sum(1, keepdims=True)

@@ -5,20 +5,15 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from votesift.detect.data.arrays import Flags, Floats, Ints
+from votesift.detect.data.arrays import Floats, Ints
 from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.data.layout import MINOR, UNSEEN, Layout, lay_out
 from votesift.detect.inference.change_points import profiles_at_the_time
-from votesift.detect.inference.em import Fit
-from votesift.detect.inference.m_step import UNEQUAL_ERRORS
+from votesift.detect.inference.em import Fit, Start, fit_model
 from votesift.detect.model.latent_states import RING_COLUMNS
-from votesift.detect.model.parameters import COMPUTES, CONSTANT, Model
+from votesift.detect.model.parameters import COMPUTES, CONSTANT
 from votesift.detect.model.workunit import (
-    EQUAL_ERROR_PAIRS,
-    ERROR_PAIRS,
-    LOG_LIKELIHOOD,
     Posteriors,
-    Weighed,
     weigh_workunits,
 )
 
@@ -35,33 +30,24 @@ WEIGHED_VOTES = pl.Schema(
         "accepted": pl.Boolean,
     }
 )
-_MANY_COINCIDENCES = 50
-_NO_COINCIDENCE, _IMMATERIAL = 0.01, 1e-3  # imagined pairs; a rate
-_CLEARLY = 5.0  # in log likelihood
+_NEVER, _IMMATERIAL, _SWEEPS = 1e-4, 1e-3, 10
 _WORTH_WEIGHING = 0.01  # chance that every voter of a unanimous workunit is unsound
 
 
 def without_chance_coincidences(graph: FactorGraph, fit: Fit) -> Fit:
-    """Take errors not to coincide, unless that explains the log clearly worse.
+    """Let errors coincide only as often as the log demands, by starting EM from never.
 
-    Else two faulty hosts that were both right would be the only proof that they were both wrong.
+    From above it hardly moves: two faulty hosts that were both right are then the only proof that
+    they were both wrong. The beliefs about hosts stay, as they are the more cautious.
     """
-    null, totals = fit.model.null, fit.expected.totals
-    rarely = _NO_COINCIDENCE / (totals[ERROR_PAIRS] + UNEQUAL_ERRORS)
-    doubted = (totals[EQUAL_ERROR_PAIRS] <= _MANY_COINCIDENCES) & (null.coincidence >= _IMMATERIAL)
-    if not doubted.any():
+    null = fit.model.null
+    if null.coincidence.max() < _IMMATERIAL or graph.data.answers.few:
         return fit
-
-    def supposing(rare: Flags) -> tuple[Model, Weighed]:
-        coincidence = np.where(rare, rarely, null.coincidence)
-        model = replace(fit.model, null=null._replace(coincidence=coincidence))
-        return model, weigh_workunits(graph.layout.factors, model, fit.cavity)
-
-    fitted, without = (supposing(it)[1].expected.totals for it in (doubted & False, doubted))
-    strata = graph.data.strata
-    loss = np.bincount(strata.app, fitted[LOG_LIKELIHOOD] - without[LOG_LIKELIHOOD])[strata.app]
-    model, weighed = supposing(doubted & (loss <= _CLEARLY))
-    return replace(fit, model=model, posteriors=weighed.posteriors)
+    never = replace(fit.model, null=null._replace(coincidence=null.coincidence * 0 + _NEVER))
+    again = fit_model(graph, Start(never, fit.cavity.copy(), fit.membership), sweeps=_SWEEPS)
+    model = replace(fit.model, null=again.model.null)
+    posteriors = weigh_workunits(graph.layout.factors, model, fit.cavity).posteriors
+    return replace(fit, model=model, posteriors=posteriors)
 
 
 def weigh_votes(graph: FactorGraph, fit: Fit) -> pl.DataFrame:

@@ -13,6 +13,7 @@ from votesift.detect.data.labels import Answers
 from votesift.detect.data.traits import Trait
 from votesift.detect.data.votes import VoteData
 from votesift.detect.inference.em import Start
+from votesift.detect.inference.steps import fit_steps
 from votesift.detect.model.latent_states import RING_COLUMNS
 from votesift.detect.model.parameters import (
     ALONE,
@@ -25,7 +26,7 @@ from votesift.detect.model.parameters import (
 )
 
 RARE_COINCIDENCE = 0.02
-_FIRST_SHARE = 0.1
+_LEAST_FIRST_SHARE = 0.01
 _SEED_BELIEF = 0.95
 _LARGE_SEED = 0.35  # of the votes
 _SOUND = 0.02  # the errors of a host with a clean slate
@@ -100,10 +101,26 @@ def _guess_fault(graph: FactorGraph, trait: Trait, carried: Flags) -> Faults:
         trait.builds[None],
         trait.strata[None],
         negated=np.array([trait.negated]),
-        share=np.full((1, data.strata.cells), _FIRST_SHARE),
+        share=_guess_share(graph, carried)[None],
         label=np.array([label if recurs else -1], np.int8),
         unanimous=np.array([unanimous]),
     )
+
+
+def _guess_share(graph: FactorGraph, carried: Flags) -> Floats:
+    """How often carriers stand apart. From a lower start, EM would take them for faulty hosts."""
+    data, layout, strata = graph.data, graph.layout, graph.data.strata
+    carriers = data.count_by_workunit(carried)
+    mixed = (carriers > 0) & (carriers < data.size)
+    inside, result = carried[layout.row], layout.factor * 8 + layout.factors.result_class
+    mingled = np.bincount(layout.factor, inside & np.isin(result, result[~inside]))
+    apart = layout.workunit[(mingled == 0) & mixed[layout.workunit]]
+    hits, trials = (
+        strata.by_app(np.bincount(data.cell[it], minlength=strata.cells) + 0.0)
+        for it in (apart, mixed)
+    )
+    rates = [fit_steps(*counts) for counts in zip(hits, trials, strict=True)]
+    return strata.by_cell(np.array(rates)).clip(_LEAST_FIRST_SHARE, 0.98)
 
 
 def each_for_itself(start: Start) -> Start | None:

@@ -11,7 +11,13 @@ import numpy as np
 from votesift.detect.data.arrays import Floats, compiled
 from votesift.detect.data.layout import MOST_VOTERS, UNSEEN, Factors
 from votesift.detect.model.headcount import NEGLIGIBLE, Headcount, count_heads, situation
-from votesift.detect.model.latent_states import MOST_STATES, RING_COLUMNS, LatentStates, Tables
+from votesift.detect.model.latent_states import (
+    MOST_STATES,
+    RING_COLUMNS,
+    STRAY,
+    LatentStates,
+    Tables,
+)
 from votesift.detect.model.parameters import ALONE, COMPUTES, CONSTANT, ERRS, SITUATIONS, Rings
 
 # The columns of a ring's conduct: expected counts, from which its parameters are estimated.
@@ -23,7 +29,6 @@ JOINED, HELD_BACK, SPOILED, IDLE_VOTES, IDLE_ERRORS, AGREEMENTS, EVIDENCE, RING_
 )
 
 _IDLE = -1
-_STRAY = 1e-5  # chance that an outsider's error lands on a ring's rare result
 _IMMATERIAL = 1e-5  # a term below this share of the likelihood changes no message that matters
 
 
@@ -172,6 +177,8 @@ def _weigh_move(
         join, own_error = rings.join[ring], rings.spoil[ring]
         rare = states.error_to.shape[1] - 1
         exclusive = fake != UNSEEN and fake != correct and states.class_label[fake] == rare
+        if exclusive and fake in (states.struck[state, 0], states.struck[state, 1]):
+            return 0.0  # that result is a fault's
         if exclusive:
             errors = states.rare_errors[correct]
             normaliser = tables.normaliser[factors.stratum[factor]]
@@ -180,7 +187,7 @@ def _weigh_move(
     least = 1.0
     for voter in range(voters):
         gave_shared = factors.result_class[begin + voter] == fake
-        error = _STRAY if exclusive and gave_shared else states.error[correct, voter]
+        error = STRAY if exclusive and gave_shared else states.error[state, voter]
         computed = states.hit[state, voter] + tripped * error
         member = join * gave_shared + (1 - join) * ((1 - own_error) * computed + own_error * error)
         either = (

@@ -24,6 +24,7 @@ NO_SHARE = 1e-4  # a fault with this share of a cell is not looked for there
 ORDINARY, HARD, AMBIGUOUS = range(3)
 RING_COLUMNS = 3  # in a cavity, the chances of being in each ring follow the three shares
 
+STRAY = 1e-5  # chance that an error lands on the rare result of a ring or a fault
 _LURE = 1 / 3  # the second label's share of the answers to an ambiguous workunit
 _MISTAKEN_CHECK = 1e-7
 
@@ -42,7 +43,7 @@ class LatentStates(NamedTuple):
     class_label: Ints
     class_size: Ints
     error_to: Floats  # correct result class x label
-    error: Floats  # correct result class x voter: the likelihood of its vote if it errs
+    error_if: Floats  # correct result class x voter: the likelihood of its vote if it errs
     rare_errors: Ints  # by correct result class
     correct: Ints  # by latent state, as are the next six
     kind: Ints
@@ -53,7 +54,8 @@ class LatentStates(NamedTuple):
     hit: (
         Floats  # latent state x voter: the likelihood of its vote if it computes and is not tripped
     )
-    likelihood: Floats  # latent state x voter
+    error: Floats  # latent state x voter, as is the next
+    likelihood: Floats
     profile: Floats  # voter x share, averaged over what it may be; constant if its vote fits
     fault: Ints  # by slot; OFF for none
     carries: Flags  # slot x voter
@@ -74,7 +76,8 @@ def make_states(labels: int) -> LatentStates:
         class_label=np.zeros(CLASSES + 1, np.int64),
         class_size=np.zeros(CLASSES + 1, np.int64),
         error_to=np.zeros((CLASSES + 1, labels)),
-        error=np.zeros((CLASSES + 1, MOST_VOTERS)),
+        error_if=np.zeros((CLASSES + 1, MOST_VOTERS)),
+        error=np.zeros((MOST_STATES, MOST_VOTERS)),
         rare_errors=np.zeros(CLASSES + 1, np.int64),
         correct=np.zeros(MOST_STATES, np.int64),
         kind=np.zeros(MOST_STATES, np.int64),
@@ -230,7 +233,7 @@ def _add_states(
         factors.stratum[factor],
     )
     ambiguous = null.ambiguous * (first == second == OFF)
-    hard, unseen_lure = null.hard[factors.cell[factor]], 1.0
+    hard, unseen_lure, rare = null.hard[factors.cell[factor]], 1.0, out.class_label[UNSEEN]
     for option in range(classes + 3 if ambiguous > 0 else 2):
         lure, drawn, tripped = -1, 0.0, 0.0
         if option == ORDINARY:
@@ -239,7 +242,7 @@ def _add_states(
             chance, tripped = prior * (1 - ambiguous) * hard, null.hard_error[stratum]
         elif option - 2 == classes:
             chance, drawn = prior * ambiguous * max(unseen_lure, 0.0), _LURE
-        elif option - 2 != correct and out.class_label[option - 2] != out.class_label[UNSEEN]:
+        elif option - 2 != correct and out.class_label[option - 2] != rare:
             lure, drawn = option - 2, _LURE
             unseen_lure -= out.error_to[correct, out.class_label[lure]]
             chance = prior * ambiguous * out.error_to[correct, out.class_label[lure]]
@@ -249,7 +252,10 @@ def _add_states(
         out.struck[count, 0], out.struck[count, 1] = first, second
         out.prior[count], out.tripped[count] = chance, tripped
         for voter in range(factors.start[factor + 1] - begin):
-            given, error = factors.result_class[begin + voter], out.error[correct, voter]
+            given, error = factors.result_class[begin + voter], out.error_if[correct, voter]
+            if given < CLASSES and given in (first, second) and out.class_label[given] == rare:
+                error = STRAY
+            out.error[count, voter] = error
             slot = struck_by(out, count, voter)
             due = correct if slot == OFF else out.struck[count, slot]
             hit = (1 - tripped - drawn) * (given == due) + drawn * (given == lure)
@@ -308,6 +314,6 @@ def _suppose_correct(
         elif label == rare:
             error *= tables.coincide[stratum, factors.group_size[begin + voter]]
             rare_errors += 1
-        out.error[correct, voter] = error
+        out.error_if[correct, voter] = error
     out.rare_errors[correct] = rare_errors
     return float(prior * tables.normaliser[stratum, rare_errors])

@@ -265,7 +265,7 @@ def _weigh_apart(
         computes, errors, constant = 0.0, 0.0, 0.0
         for state in range(count):
             others = states.weight[state] / (states.likelihood[state, voter] + 1e-300)
-            error = states.error[states.correct[state], voter]
+            error = states.error[state, voter]
             computes += others * (states.hit[state, voter] + states.tripped[state] * error)
             errors += others * error
             constant += others
@@ -350,7 +350,7 @@ def _count_null(
         desk.erred[:] = 0.0
         rare_errors = 0.0
         for voter in range(voters):
-            vote, error = begin + voter, states.error[correct, voter]
+            vote, error = begin + voter, states.error[state, voter]
             result_class = factors.result_class[vote]
             scale = 1 / (states.likelihood[state, voter] + 1e-300)
             if result_class != correct or correct == UNSEEN:

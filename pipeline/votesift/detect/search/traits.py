@@ -1,7 +1,6 @@
 """Candidate faults: the traits along which disputes split."""
 
 from collections.abc import Sequence
-from itertools import groupby, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +9,14 @@ from votesift.detect.data.arrays import Floats, Ints, compiled, rows_of, starts_
 from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.data.strata import TIME_BINS
 from votesift.detect.data.traits import Facet, Trait
+from votesift.detect.data.votes import VoteData
 from votesift.detect.hypotheses.sides import is_new
 from votesift.detect.inference.em import Fit, explained_factors
 
 _SPANS = 8  # of the log's time; each run of them is tested
 _LEAST_Z = 3.5
 _MOST_DISPUTES, _MOST_VOTERS = 100_000, 16
-_CANDIDATES = 3
+_SHORTLIST, _CANDIDATES = 12, 3
 
 
 class _Disputes(NamedTuple):
@@ -24,7 +24,7 @@ class _Disputes(NamedTuple):
     group: Ints  # these two by vote
     group_size: Ints
     window: Ints  # app * _SPANS + span
-    weight: Floats
+    runs: Ints  # where each loser's disputes begin
 
 
 def splitting_traits(graph: FactorGraph, facets: Sequence[Facet], fit: Fit) -> list[Trait]:
@@ -39,64 +39,90 @@ def splitting_traits(graph: FactorGraph, facets: Sequence[Facet], fit: Fit) -> l
     if not facets or not len(chosen):
         return []
     chosen = chosen[:: len(chosen) // _MOST_DISPUTES + 1]
+    losers = np.where(data.accepted[layout.row], 0, factors.host)
+    loser = np.maximum.reduceat(losers, factors.start[:-1])[chosen]
+    chosen = chosen[np.argsort(loser, kind="stable")]
     votes, place = rows_of(factors.start, chosen)
     start, rows = starts_of(voters[chosen]), layout.row[votes]
-    # All disputes of one loser count as one, or a single broken host would condemn its traits.
-    losses = np.where(data.accepted[rows], 0, data.lost[factors.host[votes]])
     span = factors.cell[chosen].astype(np.int64) % TIME_BINS * _SPANS // TIME_BINS
     disputes = _Disputes(
         start,
         data.group[rows],
         factors.group_size[votes],
         data.strata.app[factors.stratum[chosen]] * _SPANS + span,
-        1 / np.maximum.reduceat(losses, start[:-1]).clip(1),
+        starts_of(np.unique_counts(loser).counts),
     )
 
+    where = factors.host[votes], factors.build[votes], factors.stratum[chosen][place]
     scored = []
     for facet in facets:
-        given = facet.values(
-            factors.host[votes], factors.build[votes], factors.stratum[chosen][place]
-        )
+        given = facet.values(*where)
         values, dense = np.unique(np.append(given, 0), return_inverse=True)
         sums = np.zeros((2, len(values), len(data.strata.apps) * _SPANS))
-        _permute(disputes, dense, sums)
-        scores = _best_z(sums.reshape(2, len(values), -1, _SPANS)).round(6)
+        _permute(disputes, dense, np.zeros(len(values)), sums)
+        scores = _best_z(sums.reshape(2, len(values), -1, _SPANS))
         scored += [(scores[it], facet, values[it]) for it in np.flatnonzero(scores > _LEAST_Z)]
     scored.sort(key=lambda candidate: -candidate[0])
 
-    def blame(trait: Trait) -> tuple[bool, int]:
-        carried = trait.by_vote(data)
-        return not is_new(data, trait, carried), int(carried.sum())
+    # One split may be seen from either side, or under several names.
+    splits: dict[bytes, list[Trait]] = {}
+    for _, facet, value in scored[:_SHORTLIST]:
+        trait = facet.trait(int(value))
+        carried = trait.carried(*where)
+        splits.setdefault((carried ^ carried[start[place]]).tobytes(), []).append(trait)
+    return [_to_blame(data, same) for same in list(splits.values())[:_CANDIDATES]]
 
-    # Equal scores come from one split, seen from either side or under two names.
-    splits = islice(groupby(scored, key=lambda candidate: candidate[0]), _CANDIDATES)
-    return [min((facet.trait(int(it)) for _, facet, it in same), key=blame) for _, same in splits]
+
+def _to_blame(data: VoteData, traits: list[Trait]) -> Trait:
+    """Of the traits that make one split: a new release, or else the one with the fewest votes."""
+    for trait in (*traits, *(it.opposite() for it in traits if it.of_software)):
+        if is_new(data, trait, trait.by_vote(data)):
+            return trait
+    return min(traits, key=lambda trait: trait.by_vote(data).sum())
 
 
 @compiled
-def _permute(disputes: _Disputes, value: Ints, sums: Floats) -> None:
-    """Add up, by value and window, the excess over chance and its variance."""
-    for dispute in range(len(disputes.weight)):
-        begin, end = disputes.start[dispute], disputes.start[dispute + 1]
-        for vote in range(begin, end):
-            carriers, first, together = 0, True, True
-            for other in range(begin, end):
-                if value[other] == value[vote]:
-                    carriers += 1
-                    first &= other >= vote
-                    together &= disputes.group[other] == disputes.group[vote]
-            if not first or not value[vote] or carriers == end - begin:
-                continue
-            # P(the carriers are exactly one side) = sides of their size / C(voters, carriers)
-            chance = 0.0
-            for other in range(begin, end):
-                chance += (disputes.group_size[other] == carriers) / carriers
-            for drawn in range(carriers):
-                chance *= (drawn + 1) / (end - begin - drawn)
-            one_side = together and disputes.group_size[vote] == carriers
-            window, weight = disputes.window[dispute], disputes.weight[dispute]
-            sums[0, value[vote], window] += weight * (one_side - chance)
-            sums[1, value[vote], window] += weight * chance * (1 - chance)
+def _permute(disputes: _Disputes, value: Ints, splits: Floats, sums: Floats) -> None:
+    """Add up, by value and window, the excess over chance and its variance.
+
+    For each value, one loser's disputes count as one, or a broken host would condemn its traits.
+    """
+    for run in range(len(disputes.runs) - 1):
+        first, last = disputes.runs[run], disputes.runs[run + 1]
+        for counting in (True, False):
+            for dispute in range(first, last):
+                for vote in range(disputes.start[dispute], disputes.start[dispute + 1]):
+                    one_side, chance = _split_by(disputes, value, dispute, vote)
+                    own, window = value[vote], disputes.window[dispute]
+                    if counting:
+                        splits[own] += chance > 0
+                    elif chance > 0:
+                        sums[0, own, window] += (one_side - chance) / splits[own]
+                        sums[1, own, window] += chance * (1 - chance) / splits[own]
+        for vote in range(disputes.start[first], disputes.start[last]):
+            splits[value[vote]] = 0
+
+
+@compiled
+def _split_by(disputes: _Disputes, value: Ints, dispute: int, vote: int) -> tuple[bool, float]:
+    """Whether the voters with this vote's value are exactly one side, and the chance of that.
+
+    That is (sides of their size) / C(voters, carriers), and 0 for any carrier but the first.
+    """
+    begin, end = disputes.start[dispute], disputes.start[dispute + 1]
+    carriers, first, together = 0, True, True
+    for other in range(begin, end):
+        if value[other] == value[vote]:
+            carriers += 1
+            first &= other >= vote
+            together &= disputes.group[other] == disputes.group[vote]
+    chance = 0.0
+    if first and value[vote] and carriers < end - begin:
+        for other in range(begin, end):
+            chance += (disputes.group_size[other] == carriers) / carriers
+        for drawn in range(carriers):
+            chance *= (drawn + 1) / (end - begin - drawn)
+    return together and disputes.group_size[vote] == carriers, chance
 
 
 def _best_z(sums: Floats) -> Floats:
