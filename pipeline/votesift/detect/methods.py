@@ -14,6 +14,7 @@ from votesift.detect.explain import explain_log
 from votesift.detect.findings.blind_spots import count_blind_spots
 from votesift.detect.findings.hosts import judge_hosts
 from votesift.detect.findings.workunits import doubt_results_of, find_doubts
+from votesift.detect.pools import audit_apart
 from votesift.detect.search.coincidence import paper_clusters
 from votesift.detect.thresholds import UNDECIDED
 from votesift.errors import SettingsError
@@ -45,7 +46,16 @@ def detect(
     data = read_votes(log, checks, trusted)
     if settings.method == "coincidence":
         return _by_coincidence(log, data, settings)
-    findings = _by_model(log, data, settings)
+    few = data.answers.few_by_app[data.strata.app]
+    if few.any() and not few.all():
+        findings = audit_apart(
+            log,
+            checks,
+            few[data.strata.of],
+            lambda part, known: _by_model(part, read_votes(part, known, trusted), settings),
+        )
+    else:
+        findings = _by_model(log, data, settings)
 
     # Trust in a cheat would clear its whole ring. It shows as losses that no ring accounts for.
     own_losses = pl.col("lost") - pl.col("outvoted")

@@ -19,6 +19,7 @@ from votesift.detect.thresholds import LOCAL_MAJORITY
 
 _LARGE_SHARE = 0.3  # of the votes, from which the other side is tried as the ring
 _SELDOM = 0.25  # a majority that wins no more disputes than this is just outvoting faults
+_LONE_ERROR = 0.4
 _DECISIVE = 40.0  # log likelihood by which the log alone may overrule the count of votes
 
 
@@ -123,8 +124,12 @@ def testimony(graph: FactorGraph, inside: Floats) -> int:
     right = np.isin(result, result[witness])
     wrong = (checked < 0) | (np.isin(layout.factor, layout.factor[witness]) & ~right)
 
+    def weight(votes: Flags) -> float:
+        """Anybody errs now and then, so a wrong result counts fully only where it was shared."""
+        _, givers = np.unique_counts(result[votes])
+        return float(np.where(givers > 1, 1, _LONE_ERROR).sum())
+
     member, outsider = inside > 0.9, inside < 0.1
-    outsider_wrong = np.isin(layout.factor, layout.factor[wrong & outsider])
-    against = len(np.unique(layout.factor[member & wrong]))
-    in_favour = len(np.unique(layout.factor[member & right & outsider_wrong]))
+    opposed = np.isin(layout.factor, layout.factor[member & right])
+    against, in_favour = weight(member & wrong), weight(outsider & wrong & opposed)
     return (against > 2 * in_favour + 1) - (in_favour > 2 * against + 1)

@@ -13,6 +13,7 @@ from votesift.detect.data.layout import MOST_VOTERS, UNSEEN, Factors
 from votesift.detect.model.headcount import NEGLIGIBLE, Headcount, count_heads, situation
 from votesift.detect.model.latent_states import (
     MOST_STATES,
+    ORDINARY,
     RING_COLUMNS,
     STRAY,
     LatentStates,
@@ -180,16 +181,19 @@ def _weigh_move(
         if exclusive and fake in (states.struck[state, 0], states.struck[state, 1]):
             return 0.0  # that result is a fault's
         if exclusive:
-            errors = states.rare_errors[correct]
+            errors = states.rare_errors[state]
             normaliser = tables.normaliser[factors.stratum[factor]]
             weight *= normaliser[errors - states.class_size[fake]] / normaliser[errors]
 
+    # A fake is safe from the stratum's errors. But that must not make calm hosts look like a ring,
+    # as the disputes that would tell against it grow in size and no longer show who was first.
+    gives = join * (1 - tripped * (states.kind[state] == ORDINARY))
     least = 1.0
     for voter in range(voters):
         gave_shared = factors.result_class[begin + voter] == fake
         error = STRAY if exclusive and gave_shared else states.error[state, voter]
         computed = states.hit[state, voter] + tripped * error
-        member = join * gave_shared + (1 - join) * ((1 - own_error) * computed + own_error * error)
+        member = gives * gave_shared + (1 - join) * ((1 - own_error) * computed + own_error * error)
         either = (
             cast.outsider[voter, COMPUTES] * computed
             + cast.outsider[voter, ERRS] * error
@@ -222,7 +226,7 @@ def _weigh_move(
             ring_counts[IDLE_VOTES] += inside * cast.member[voter]
             ring_counts[IDLE_ERRORS] += own_errors
         else:
-            joined = inside * join * (factors.result_class[begin + voter] == fake)
+            joined = inside * gives * (factors.result_class[begin + voter] == fake)
             ring_counts[JOINED] += joined
             ring_counts[HELD_BACK] += inside * cast.member[voter] - joined
             ring_counts[SPOILED] += own_errors

@@ -44,8 +44,8 @@ class LatentStates(NamedTuple):
     class_size: Ints
     error_to: Floats  # correct result class x label
     error_if: Floats  # correct result class x voter: the likelihood of its vote if it errs
-    rare_errors: Ints  # by correct result class
-    correct: Ints  # by latent state, as are the next six
+    correct: Ints  # by latent state, as are the next seven
+    rare_errors: Ints
     kind: Ints
     struck: Ints  # latent state x slot: the result class that the slot's fault gives, or OFF
     prior: Floats
@@ -78,7 +78,7 @@ def make_states(labels: int) -> LatentStates:
         error_to=np.zeros((CLASSES + 1, labels)),
         error_if=np.zeros((CLASSES + 1, MOST_VOTERS)),
         error=np.zeros((MOST_STATES, MOST_VOTERS)),
-        rare_errors=np.zeros(CLASSES + 1, np.int64),
+        rare_errors=np.zeros(MOST_STATES, np.int64),
         correct=np.zeros(MOST_STATES, np.int64),
         kind=np.zeros(MOST_STATES, np.int64),
         struck=np.zeros((MOST_STATES, SLOTS), np.int64),
@@ -115,15 +115,24 @@ def list_states(
         if factors.ruled_out[factor] >> correct & 1:
             prior *= _MISTAKEN_CHECK
         for first in range(OFF, UNSEEN + 1 if out.fault[0] != OFF else 0):
-            one = _fault_chance(factors, factor, faults, tables, out, 0, correct, first)
+            one = _fault_chance(factors, factor, faults, out, 0, correct, first)
             for second in range(OFF, UNSEEN + 1 if out.fault[1] != OFF else 0):
-                both = one * _fault_chance(factors, factor, faults, tables, out, 1, correct, second)
+                both = one * _fault_chance(factors, factor, faults, out, 1, correct, second)
                 # States with a fault must leave room for all those without one.
                 room = MOST_STATES - (classes + 1) * (classes + 3) - count
                 distinct = first != second or first in (OFF, UNSEEN)
                 if both > 0 and distinct and (room > 1 or first == second == OFF):
                     count = _add_states(
-                        factors, factor, null, correct, first, second, prior * both, count, out
+                        factors,
+                        factor,
+                        null,
+                        tables,
+                        correct,
+                        first,
+                        second,
+                        prior * both,
+                        count,
+                        out,
                     )
     return count
 
@@ -192,7 +201,6 @@ def _fault_chance(
     factors: Factors,
     factor: int,
     faults: Faults,
-    tables: Tables,
     states: LatentStates,
     slot: int,
     correct: int,
@@ -208,9 +216,8 @@ def _fault_chance(
     if struck == correct or not states.own_classes[slot] >> struck & 1:
         return 0.0
     label = states.class_label[struck]
-    if label == states.class_label[UNSEEN]:  # its votes are then no errors that coincide
-        normaliser, errors = tables.normaliser[factors.stratum[factor]], states.rare_errors[correct]
-        return float(share * normaliser[errors - states.class_size[struck]] / normaliser[errors])
+    if label == states.class_label[UNSEEN]:
+        return share
     return share if label == faults.label[fault] else float(share * states.error_to[correct, label])
 
 
@@ -219,6 +226,7 @@ def _add_states(
     factors: Factors,
     factor: int,
     null: NullParameters,
+    tables: Tables,
     correct: int,
     first: int,
     second: int,
@@ -234,6 +242,12 @@ def _add_states(
     )
     ambiguous = null.ambiguous * (first == second == OFF)
     hard, unseen_lure, rare = null.hard[factors.cell[factor]], 1.0, out.class_label[UNSEEN]
+    rare_errors = 0
+    for vote in range(begin, factors.start[factor + 1]):
+        given = int(factors.result_class[vote])
+        erred = given not in (correct, UNSEEN, first, second)
+        rare_errors += erred and factors.label[vote] == rare
+    prior *= tables.normaliser[stratum, rare_errors]
     for option in range(classes + 3 if ambiguous > 0 else 2):
         lure, drawn, tripped = -1, 0.0, 0.0
         if option == ORDINARY:
@@ -250,7 +264,7 @@ def _add_states(
             continue
         out.correct[count], out.kind[count] = correct, min(option, AMBIGUOUS)
         out.struck[count, 0], out.struck[count, 1] = first, second
-        out.prior[count], out.tripped[count] = chance, tripped
+        out.prior[count], out.tripped[count], out.rare_errors[count] = chance, tripped, rare_errors
         for voter in range(factors.start[factor + 1] - begin):
             given, error = factors.result_class[begin + voter], out.error_if[correct, voter]
             if given < CLASSES and given in (first, second) and out.class_label[given] == rare:
@@ -303,7 +317,6 @@ def _suppose_correct(
         for given in range(rare + 1):
             out.error_to[correct, given] = null.confusion[out.class_label[correct], given]
 
-    rare_errors = 0
     for voter in range(factors.start[factor + 1] - begin):
         result_class, label = factors.result_class[begin + voter], factors.label[begin + voter]
         error = out.error_to[correct, label]
@@ -313,7 +326,5 @@ def _suppose_correct(
             error = 0.0
         elif label == rare:
             error *= tables.coincide[stratum, factors.group_size[begin + voter]]
-            rare_errors += 1
         out.error_if[correct, voter] = error
-    out.rare_errors[correct] = rare_errors
-    return float(prior * tables.normaliser[stratum, rare_errors])
+    return float(prior)
