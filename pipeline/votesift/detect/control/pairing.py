@@ -50,8 +50,9 @@ def find_cliques(
     cliques: list[tuple[Ints, Ints, float]] = []
     for _, hosts in dense_clusters(edges, ~taken, votes, resolution):
         member = np.isin(np.arange(data.hosts), hosts)[data.host]
-        own = np.flatnonzero((data.count_by_workunit(member) == data.size) & (pairs > 0))
-        if data.size[own].sum() > _CLOSED * votes[hosts].sum():
+        held = data.count_by_workunit(member)
+        own = np.flatnonzero((held == data.size) & (pairs > 0))
+        if data.size[own].sum() > _CLOSED * votes[hosts].sum() or _quarrels(data, held):
             continue
         runs = data.replica_set[own] + data.period[data.start[own]]
         seen, expected = len(np.unique(runs)), _by_chance(data, member, pairs > 0)
@@ -59,6 +60,16 @@ def find_cliques(
         if seen > _LEAST_RATIO * expected and gain > _LEAST_GAIN:
             cliques.append((hosts, own, expected))
     return cliques
+
+
+def _quarrels(data: VoteData, held: Ints) -> bool:
+    """Whether it disputes more among itself than with others, as in an app that no column names.
+
+    Hosts that agree on a fake have nothing to dispute.
+    """
+    alone, mixed = (held == data.size) & (held > 1), (held > 0) & (held < data.size)
+    expected = alone.sum() * (mixed & ~data.unanimous).sum() / max(mixed.sum(), 1)
+    return bool((alone & ~data.unanimous).sum() > expected + 3 * np.sqrt(expected + 1))
 
 
 def _repeated_pairs(keys: NDArray[np.uint64], votes: Floats, resolution: float) -> pl.DataFrame:

@@ -82,7 +82,7 @@ def build_graph(data: VoteData) -> FactorGraph:
     label = answers.label[data.start[:-1]]
     kind = np.where(label == answers.usual, np.int8(USUAL), np.int8(RARE))
     plain = ((label == answers.count) | (kind == USUAL)) & (data.size <= MOST_VOTERS)
-    loss_odds = data.lost / (data.compared - data.lost + 1)
+    loss_odds = data.opposed / (data.compared - data.opposed + 1)
     risky = data.product_by_workunit(loss_odds) > _RISKY
     is_unanimous = used & data.unanimous & plain & ~checked & ~risky
     kind[~is_unanimous] = NOT_UNANIMOUS

@@ -35,6 +35,7 @@ class VoteData:
     votes: Ints
     compared: Ints
     lost: Ints
+    opposed: Ints  # its votes that lost, or stood in a tie
     trusted: Flags
 
     timed: bool
@@ -77,7 +78,7 @@ def read_votes(log: VoteLog, checks: pl.DataFrame | None, trusted: Sequence[int]
     earliest, tokens = np.empty(len(size), np.uint32), scramble(np.arange(hosts))
 
     def survey(first: int, last: int) -> Ints:
-        counts, span = np.zeros((hosts, 3), np.int32), slice(first, last)
+        counts, span = np.zeros((hosts, 4), np.int32), slice(first, last)
         _survey(
             start[first:], host, group, accepted, second, checked, tokens,
             unanimous[span], replica_set[span], earliest[span], counts,
@@ -108,6 +109,7 @@ def read_votes(log: VoteLog, checks: pl.DataFrame | None, trusted: Sequence[int]
         votes=counts[:, 0],
         compared=counts[:, 1],
         lost=counts[:, 2],
+        opposed=counts[:, 3],
         trusted=is_trusted,
         timed=timed,
         strata=strata,
@@ -187,3 +189,4 @@ def _survey(
             counts[host[vote], 0] += 1
             counts[host[vote], 1] += end - begin > 1 or checked[vote] != 0
             counts[host[vote], 2] += decided and not accepted[vote]
+            counts[host[vote], 3] += not same and not accepted[vote]

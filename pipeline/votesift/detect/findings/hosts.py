@@ -83,7 +83,7 @@ def _judge_alone(
     data: VoteData, explained: Explained, uncleared: Flags
 ) -> tuple[np.ndarray, np.ndarray, pl.Series]:
     fit = explained.fit
-    faulty = (chance_of_being_faulty(fit) > SURE) & (data.lost >= LEAST_LOST)
+    faulty = (chance_of_being_faulty(fit) > SURE) & (data.opposed >= LEAST_LOST)
     _, errors, constant = (fit.profile @ fit.model.null.profiles).T
     failure_rate = errors + constant * (
         1 - fit.model.null.class_prior.mean(0)[data.answers.favourite]

@@ -10,6 +10,7 @@ from votesift.detect.data import encounters as met
 from votesift.detect.data.arrays import Flags, Floats, Ints
 from votesift.detect.data.factor_graph import NOT_UNANIMOUS, USUAL, FactorGraph
 from votesift.detect.data.labels import Answers
+from votesift.detect.data.strata import TIME_BINS
 from votesift.detect.data.traits import Trait
 from votesift.detect.data.votes import VoteData
 from votesift.detect.inference.em import Start
@@ -28,6 +29,7 @@ from votesift.detect.model.parameters import (
 RARE_COINCIDENCE = 0.02
 _LEAST_FIRST_SHARE = 0.01
 _SEED_BELIEF = 0.95
+_CALM = 0.25  # of a seed's highest rate of dissent, below which it starts as at rest
 _LARGE_SEED = 0.35  # of the votes
 _SOUND = 0.02  # the errors of a host with a clean slate
 _IMAGINED_MAJORITIES = 20  # unused ones, so that a few lucky wins say little
@@ -35,7 +37,7 @@ _IMAGINED_MAJORITIES = 20  # unused ones, so that a few lucky wins say little
 
 def without_rings(graph: FactorGraph) -> Start:
     data = graph.data
-    errors = ((data.lost + 0.05) / (data.compared + 3)).clip(1e-3, 0.45)
+    errors = (((data.lost + data.opposed) / 2 + 0.05) / (data.compared + 3)).clip(1e-3, 0.45)
     if data.answers.few:
         errors[:] = min(errors @ data.votes / len(data.host), 0.3)
     cavity = np.stack([1 - errors, errors, 0 * errors], 1).astype(np.float32)
@@ -144,7 +146,9 @@ def each_for_itself(start: Start) -> Start | None:
 
 def _guess_rings(data: VoteData, seeds: list[Ints]) -> Rings:
     answers, count = data.answers, len(seeds)
-    counts = _count_behaviour(data, seeds)
+    seen = met.encounters(data, seeds).filter(met.WITNESSED) if seeds else pl.DataFrame()
+    activity = _guess_activity(data, seen, count)
+    counts = _count_behaviour(data, seen, activity)
     attack, join, shared_answer = (
         _guess_copying(counts) if answers.few else _guess_faking(counts, answers)
     )
@@ -152,7 +156,7 @@ def _guess_rings(data: VoteData, seeds: list[Ints]) -> Rings:
     return Rings(
         prior=np.array([len(seed) / data.hosts for seed in seeds], np.float64),
         attack=attack,
-        activity=np.ones((count, data.strata.cells)),
+        activity=activity,
         join=join,
         spoil=np.full(count, 0.2 if answers.few else 0.05),
         error=np.full(count, 0.2 if answers.few else 0.01),
@@ -172,12 +176,27 @@ class _Behaviour(NamedTuple):
     split: Floats
 
 
-def _count_behaviour(data: VoteData, seeds: list[Ints]) -> _Behaviour:
-    if not seeds:
-        return _Behaviour._make(np.zeros((len(_Behaviour._fields), 0)))
+def _guess_activity(data: VoteData, seen: pl.DataFrame, seeds: int) -> Floats:
+    """Seed x cell. From a steady start, a short campaign would pass for its hosts' bad days."""
+    activity = np.ones((seeds, TIME_BINS))
+    if len(seen) and not data.answers.few:
+        place = seen["ring"].to_numpy() * TIME_BINS + data.cell[seen["workunit"]] % TIME_BINS
+        hits, trials = (
+            np.bincount(place, weight, activity.size).reshape(seeds, TIME_BINS)
+            for weight in (seen["apart"].to_numpy() > 0, np.ones(len(seen)))
+        )
+        rates = np.array([fit_steps(*counts) for counts in zip(hits, trials, strict=True)])
+        relative = rates / rates.max(1, keepdims=True)
+        activity = np.where(relative > _CALM, 1, relative.clip(_LEAST_FIRST_SHARE))
+    return np.tile(activity, data.strata.count)
+
+
+def _count_behaviour(data: VoteData, seen: pl.DataFrame, activity: Floats) -> _Behaviour:
+    if not len(seen):
+        return _Behaviour._make(np.zeros((len(_Behaviour._fields), len(activity))))
     one_apart = pl.col("apart") == 1
     counts = (
-        met.encounters(data, seeds)
+        seen.filter(activity[seen["ring"], data.cell[seen["workunit"]]] == 1)
         .group_by("ring")
         .agg(
             alone=met.ALONE.sum(),
@@ -187,9 +206,10 @@ def _count_behaviour(data: VoteData, seeds: list[Ints]) -> _Behaviour:
             agreed=(met.SEVERAL & met.AGREED_APART).sum(),
             split=(met.SEVERAL & one_apart).sum(),
         )
-        .sort("ring")
     )
-    return _Behaviour._make(counts.select(_Behaviour._fields).to_numpy().T + 0.0)
+    table = np.zeros((len(activity), len(_Behaviour._fields)))
+    table[counts["ring"]] = counts.select(_Behaviour._fields).to_numpy()
+    return _Behaviour._make(table.T)
 
 
 def _guess_faking(seen: _Behaviour, answers: Answers) -> tuple[Floats, Floats, Floats]:

@@ -26,6 +26,7 @@ from votesift.detect.model.headcount import NEGLIGIBLE, Headcount, make_headcoun
 from votesift.detect.model.latent_states import (
     AMBIGUOUS,
     HARD,
+    MOST_STATES,
     OFF,
     RING_COLUMNS,
     SLOTS,
@@ -95,6 +96,7 @@ class _Desk(NamedTuple):
     as_lone: Floats  # ring x voter: the likelihood with it as a lone host of a member's profile
     as_member: Floats  # ring x voter
     erred: Floats  # by result class
+    refund: Floats  # 2 x latent state: what its errors paid for not coinciding; what is unclaimed
 
 
 def make_counts(model: Model) -> ExpectedCounts:
@@ -138,6 +140,7 @@ def weigh_workunits(factors: Factors, model: Model, cavity: Floats) -> Weighed:
             as_lone=np.zeros((rings, MOST_VOTERS)),
             as_member=np.zeros((rings, MOST_VOTERS)),
             erred=np.zeros(CLASSES + 2),
+            refund=np.zeros((2, MOST_STATES)),
         )
         expected = make_counts(model)
         _weigh(
@@ -178,6 +181,9 @@ def _weigh(
         voters = factors.start[factor + 1] - begin
         count = list_states(factors, factor, null, rings, faults, tables, cavity, states)
         apart = _weigh_apart(states, count, voters, desk.apart, kept, added)
+        for state in range(count * (len(rings.prior) > 0)):
+            paid = 1 / tables.normaliser[factors.stratum[factor], states.rare_errors[state]] - 1
+            desk.refund[0, state] = desk.refund[1, state] = paid * states.weight[state]
 
         for ring in range(len(rings.prior)):
             present = False
@@ -190,7 +196,7 @@ def _weigh(
                     factors, factor, ring, rings, tables, cavity, states, count,
                     desk.cast, desk.heads, desk.together, desk.ring_counts[ring], desk.faked[ring],
                 )  # fmt: skip
-                _combine(count, voters, desk.apart, desk.together, kept, added)
+                _combine(count, voters, desk.apart, desk.together, kept, added, desk.refund)
                 for voter in range(voters):
                     lone = _as_lone(factors, begin, voter, cell, ring, rings, tables, desk.together)
                     desk.as_lone[ring, voter] = lone
@@ -276,14 +282,22 @@ def _weigh_apart(
 
 
 @compiled
-def _combine(count: int, voters: int, apart: Sums, together: Sums, kept: Sums, added: Sums) -> None:
-    """What rings add are rival explanations, which sum; what they take away multiplies."""
+def _combine(
+    count: int, voters: int, apart: Sums, together: Sums, kept: Sums, added: Sums, refund: Floats
+) -> None:
+    """What rings add are rival explanations, which sum; what they take away multiplies.
+
+    A fake is no error, so it need not pay for differing from one. That is refunded only once.
+    """
     for state in range(count):
         before, after = apart.weight[state], together.weight[state]
         if after < before:
             kept.weight[state] *= after / before
         else:
-            added.weight[state] += after - before
+            claim = min(after - before, refund[0, state])
+            granted = min(claim, refund[1, state])
+            refund[1, state] -= granted
+            added.weight[state] += after - before - claim + granted
     for voter in range(voters):
         for share in range(3):
             before, after = apart.message[voter, share], together.message[voter, share]
