@@ -18,6 +18,7 @@ HEADER = "workunit,host,result\n"
 def ringed_log(*rings, workunits=3000, days=30, first=0, app="a"):
     """Three of 60 hosts answer each workunit. A ring's hosts always return its wrong result."""
     rng = np.random.default_rng(first)
+    start = START + first // 3000 * days * DAY
     hosts = rng.random((workunits, 60)).argsort(axis=1)[:, :3].ravel()
     workunit = np.repeat(np.arange(workunits), 3)
     ring_of = {host: f"ring{min(ring)}" for ring in rings for host in ring}
@@ -30,7 +31,7 @@ def ringed_log(*rings, workunits=3000, days=30, first=0, app="a"):
                 for host, number in zip(hosts, workunit, strict=True)
             ],
             # Answers come up to a day late, so that workunits straddle nights.
-            "time": START
+            "time": start
             + (workunit * (days - 1) * DAY // workunits + rng.integers(DAY, size=len(hosts))),
             "app": app,
         }

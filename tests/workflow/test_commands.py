@@ -172,9 +172,9 @@ def test_settings_come_from_a_file_and_the_command_line_wins(call):
         'inputs = ["../logs"]\nout = "out"\nsince = 2026-06-01\nthreshold = 0.8\n'
         "fail_on_findings = true\ngraph = false\n"
     )
-    call("run --config etc/votesift.toml --threshold 0.99", status=3)
+    call("run --config etc/votesift.toml --threshold 0.95", status=3)
     settings = summary("etc/out")["settings"]
-    assert (settings["since"], settings["threshold"]) == ("2026-06-01T00:00:00Z", 0.99)
+    assert (settings["since"], settings["threshold"]) == ("2026-06-01T00:00:00Z", 0.95)
     assert not Path("etc/out/graph.graphml").exists()
 
 

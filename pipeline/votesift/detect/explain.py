@@ -7,13 +7,14 @@ import polars as pl
 
 from votesift.detect.control.agreement import Control, control, first_half
 from votesift.detect.control.pairing import Meetings, count_meetings, find_cliques
-from votesift.detect.data.arrays import Flags, Floats, meanwhile
+from votesift.detect.data.arrays import Flags, Floats, meanwhile, rows_of
 from votesift.detect.data.factor_graph import FactorGraph, build_graph
 from votesift.detect.data.traits import find_facets
 from votesift.detect.data.votes import VoteData
 from votesift.detect.findings.faults import constant_outputs, judge_fault
 from votesift.detect.findings.groups import Explained, GroupFinding
 from votesift.detect.findings.rings import RingJudge
+from votesift.detect.hypotheses.breakdown import unless_broken_down
 from votesift.detect.hypotheses.ring import ACTIVE
 from votesift.detect.hypotheses.sides import is_borne_out
 from votesift.detect.inference.em import Fit, fit_model
@@ -32,11 +33,11 @@ def explain_log(log: VoteLog, data: VoteData) -> Explained:
     counting = meanwhile(count_meetings, data)
     graph, facets = build_graph(data), find_facets(log, data)
     found = search(graph, facets)
-    fit, controls = found.fit, _controls(log, graph, found.fit)
+    fit, (controls, in_sample) = found.fit, _controls(log, graph, found.fit)
     passed = [
         ring
-        for ring, it in enumerate(controls)
-        if it.log_bayes_factor > -np.log(CONTROL_VETO)
+        for ring, both in enumerate(zip(controls, in_sample, strict=True))
+        if min(it.log_bayes_factor for it in both) > -np.log(CONTROL_VETO)
         or is_borne_out(graph, fit.membership[:, ring])
     ]
     if len(passed) < fit.rings:
@@ -59,24 +60,34 @@ def explain_log(log: VoteLog, data: VoteData) -> Explained:
     return Explained(findings, votes, fit)
 
 
-def _controls(log: VoteLog, graph: FactorGraph, fit: Fit) -> list[Control]:
-    """Each half of the workunits picks the members, and the other half tests them."""
+def _controls(log: VoteLog, graph: FactorGraph, fit: Fit) -> tuple[list[Control], list[Control]]:
+    """Each half of the workunits picks the members, and the other half tests them.
+
+    A group of one day leaves nothing to hold out, so it is also tested on all of its workunits.
+    That favours it, and failing there is all the more telling.
+    """
     data, controls = graph.data, [Control()] * fit.rings
     if not fit.rings or data.answers.few:
-        return controls
+        return controls, controls
     half, usable = first_half(log, data), ~graph.repeats & ~data.unanimous & (data.size > 2)
     usable[graph.layout.workunit[graph.layout.factor[fit.posteriors.faulted > 0.5]]] = False
-    for known in (half, ~half):
-        held_out = np.flatnonzero(usable & ~known)
-        for ring, member in enumerate(members_from(graph, fit, known).T):
-            active = fit.model.rings.activity[ring, data.cell[held_out]] > ACTIVE
-            controls[ring] = controls[ring].plus(control(data, member, held_out[active]))
-    return controls
+
+    def test(members: Flags, chosen: Flags) -> list[Control]:
+        workunits = np.flatnonzero(usable & chosen)
+        rows, place = rows_of(data.start, workunits)
+        met = (workunits[np.unique(place[member[data.host[rows]]])] for member in members.T)
+        return [
+            control(data, member, own[activity[data.cell[own]] > ACTIVE])
+            for member, own, activity in zip(members.T, met, fit.model.rings.activity, strict=True)
+        ]
+
+    first, second = (test(members_from(graph, fit, known), ~known) for known in (half, ~half))
+    return list(map(Control.plus, first, second, strict=True)), test(fit.membership > 0.5, usable)
 
 
 def _shown_membership(graph: FactorGraph, fit: Fit) -> Floats:
     """Host x ring: the chance of being a member, as far as the host's own votes bear that out."""
-    belief, prior = fit.membership.clip(max=1), fit.model.rings.prior
+    belief, prior = unless_broken_down(graph, fit), fit.model.rings.prior
     if graph.data.answers.few:
         # People share more habits than the model knows of, so their evidence counts half.
         inside, outside = np.sqrt(belief * prior), np.sqrt((1 - belief) * (1 - prior))

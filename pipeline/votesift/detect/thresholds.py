@@ -30,10 +30,16 @@ IF_TRAIT_IN_COMMON = 100.0  # a ring has no need of like machines
 IF_ALWAYS_WRONG = 0.02  # a bug that spoils all of a host's work is soon noticed
 MOST_FROM_OWNERS = 10.0  # a cheat uses all of an account's hosts, and a bug only some
 
+# The share of faulty hosts whose fault would happen to span a ring's campaign, and little more.
+BREAKS_ALONGSIDE = 0.15
+
 # Of the disagreement that their habits leave to chance, the share that workers must avoid to be
 # suspect, and to be accused. Those who follow one sheet three times in five reach the first, and
 # three times in four the second. docs/crowd.md has the figures of the like-minded in real logs.
 LEAST_COPYING, CLEAR_COPYING = 0.35, 0.54
+
+# Voters who typically err more often than this are people, who share habits that no model knows of.
+HUMAN_ERROR = 0.08
 
 # A ring is dropped if the held-out days favour independent errors by these odds.
 CONTROL_VETO = 3.0

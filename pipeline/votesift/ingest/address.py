@@ -19,6 +19,7 @@ _URL = re.compile(
     r"(?P<host>\[[\w:.]+\]|[\w.-]*)(?::(?P<port>\d{1,5}))?/(?P<name>[^/?@]+)(?:\?(?P<query>.*))?",
     re.IGNORECASE | re.DOTALL,
 )
+_EXPOSING = ("one_result_per_user_per_wu", "delete_delay_hours")
 _TLS_PARAMETERS = ("ssl", "ssl_ca", "ssl_cert", "ssl_key", "ssl_verify_identity")
 _URL_PARAMETERS = ("unix_socket", "socket", "user", "password", "charset", *_TLS_PARAMETERS)
 _NO = ("false", "no", "off", "0")
@@ -103,8 +104,7 @@ def parse_config(path: Path) -> Address | None:
 
     Each `replica_db_*` setting outranks its `db_*`, as for BOINC's own readers.
     """
-    # BOINC does not insist on well-formed XML, so real configurations are not always that.
-    text = re.sub(r"(?s)<!--.*?-->", "", path.read_text("utf-8", errors="replace"))
+    text = _config_text(path)
     settings = {
         tag: html.unescape(value.strip())
         for prefix in ("db_", "replica_db_")
@@ -126,6 +126,20 @@ def parse_config(path: Path) -> Address | None:
         user=settings.get("user") or None,
         password=settings.get("passwd") or _password_set(),
     )
+
+
+def read_project_settings(path: Path) -> dict[str, float] | None:
+    """Those of config.xml that expose a project to cheats. `<flag/>` is 1, and one left out 0."""
+    text = _config_text(path)
+    if "<db_name>" not in text:
+        return None
+    found = {name: re.search(rf"<{name}\s*(?:/>|>\s*(\d+\.?\d*))", text) for name in _EXPOSING}
+    return {name: float(it[1] or 1) if it else 0.0 for name, it in found.items()}
+
+
+def _config_text(path: Path) -> str:
+    """BOINC does not insist on well-formed XML, so real configurations are not always that."""
+    return re.sub(r"(?s)<!--.*?-->", "", path.read_text("utf-8", errors="replace"))
 
 
 def _password_set() -> str:

@@ -19,6 +19,7 @@ _SPREADSHEET_ERRORS = ["#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!",
 _SQL_NULLS = ["NULL", r"\N"]
 _ROUNDED = r"^\d([.,]\d{1,5})?E\+(1[1-9]|[2-9]\d)$"  # how a spreadsheet saves 12 digits or more
 _SLOW_BYTES = limits.MIB // 4
+_MOST_HEADERS = 10_000
 
 # The cells that were read, the rows that could not be, and how many bytes and lines are done with.
 _Parsed = tuple[pl.DataFrame, list[Unreadable], int, int]
@@ -39,7 +40,8 @@ class _Table:
     def __init__(self, header: Header, encoding: str) -> None:
         self._header, self._encoding = header, encoding
         self._separator = header.separator.encode()
-        self._wanted = {name: header.names.index(name) for name in header.layout.columns}
+        places = {name: at for at, name in reversed(list(enumerate(header.names)))}
+        self._wanted = {name: places[name] for name in header.layout.columns}
         self._width = len(header.names)
         self._named_width = max(at for at, name in enumerate(header.names, 1) if name)
         self._boinc = header.layout.origin.startswith("BOINC")
@@ -66,6 +68,7 @@ class _Table:
         cells = self._tidy(cells, data)
         if b"+" in data and b"E+" in data:
             self._refuse_rounded_ids(cells)
+        self._refuse_other_header(cells)
         yield Rows(self._header.layout, cells, "line", broken)
 
     def _parse_regular(self, data: bytes) -> _Parsed | None:
@@ -164,6 +167,22 @@ class _Table:
         if self._separator == b"|":  # Markdown rules off its header
             cells = cells.remove(pl.all_horizontal(values.str.contains("^:?-+:?$")))
         return cells
+
+    def _refuse_other_header(self, cells: pl.DataFrame) -> None:
+        """Below a header in another order, every cell would be taken for something else."""
+        names = [it for it in self._header.names if it and not it.isdecimal()]
+        if len(self._ids) < 2 or not names:
+            return
+        spellings = (str, str.lower, str.upper, str.title, "\ufeff".__add__)
+        names = [spell(it) for it in names for spell in spellings]
+        for name in self._ids[:2]:
+            cells = cells.filter(cells[name].is_in(names))
+        for row in cells.head(_MOST_HEADERS).to_dicts():
+            if any((row[it] or "").strip("\ufeff").lower() != it.lower() for it in self._wanted):
+                raise InputError(
+                    f"line {row[NUMBER]} is a second header, with its columns in another order. "
+                    "Split the file there, and give both parts."
+                )
 
     def _refuse_rounded_ids(self, cells: pl.DataFrame) -> None:
         """Rounding has made different hosts, or workunits, into one."""

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from votesift.errors import InputError, listed
@@ -20,16 +20,34 @@ _ARCHIVE = re.compile(r"(result|wu)_archive_\d+\.xml")
 _INDEX = re.compile(r"(result|wu)_index_\d+\.xml")
 _TABLE = re.compile(r"\.(csv|tsv|jsonl|ndjson|parquet|sql)\b", re.IGNORECASE)
 _PROSE = re.compile(r"\.(md|rst|html?|py|sh|toml|ya?ml)\b|^readme", re.IGNORECASE)
+_SAVED = re.compile(r"\.(txt|tab|dat|xlsx?|ods)\b", re.IGNORECASE)
+_TRUTH = re.compile(r"truth|gold|wrong|plan|check", re.IGNORECASE)  # tables kept beside logs
+
+
+class _MayBeALog(InputError):
+    """A file that cannot be read, and need not stop the run."""
 
 
 class NoLogsError(InputError):
     """A folder with nothing to read in it, which need not stop an audit of earlier logs."""
+
+    def __init__(self, message: str, skipped: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        self.skipped = skipped
 
 
 @dataclass(frozen=True)
 class Discovery:
     sources: list[Source]
     notes: tuple[str, ...] = ()  # whole sentences for the operator
+    skipped: tuple[str, ...] = ()  # the same, of files that may be logs and cannot be read
+    config: Path | None = None  # the project's config.xml, where one is at hand
+
+
+@dataclass
+class _Remarks:
+    notes: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
 
 
 def discover(inputs: Sequence[str], options: ReadOptions = DEFAULTS) -> Discovery:
@@ -39,14 +57,22 @@ def discover(inputs: Sequence[str], options: ReadOptions = DEFAULTS) -> Discover
     note, but one that looks like a log and cannot be read raises InputError.
     """
     sources: dict[str, Source] = {}
-    notes: list[str] = []
+    remarks = _Remarks()
     for given in map(str, inputs):
-        for source in _sources_of(given, options, notes):
+        for source in _sources_of(given, options, remarks):
             sources.setdefault(source.name, source)
-    return Discovery(list(sources.values()), tuple(notes))
+    places = (Path(str(it)) for it in inputs if not is_url(str(it)))
+    configs = (folder / "config.xml" for place in places for folder in _project_folders(place))
+    config = next((it for it in configs if it.is_file()), None)
+    return Discovery(list(sources.values()), tuple(remarks.notes), tuple(remarks.skipped), config)
 
 
-def _sources_of(given: str, options: ReadOptions, notes: list[str]) -> list[Source]:
+def _project_folders(place: Path) -> list[Path]:
+    place = place.resolve()
+    return [place, *[place.parent] * (place.name in ("archives", "config.xml"))]
+
+
+def _sources_of(given: str, options: ReadOptions, remarks: _Remarks) -> list[Source]:
     if given == "-":
         return [STANDARD_INPUT]
     if is_url(given):
@@ -61,14 +87,14 @@ def _sources_of(given: str, options: ReadOptions, notes: list[str]) -> list[Sour
     config = path / "config.xml" if path.is_dir() else path
     if config.name == "config.xml" and config.is_file() and (project := parse_config(config)):
         archives = config.parent / "archives"
-        purged = _sources_in(archives, options, notes) if archives.is_dir() else []
+        purged = _sources_in(archives, options, remarks) if archives.is_dir() else []
         return [Source(str(project), database=project), *purged]
     if _INDEX.match(path.name):  # as from archives/*
         return []
     if not path.is_dir():
         return [_file(path.resolve()) if path.is_file() else Source(given, pipe=path)]
 
-    found = _sources_in(path, options, notes)
+    found = _sources_in(path, options, remarks)
     if not any(source.size for source in found):
         empty = listed([source.name for source in found])
         raise NoLogsError(
@@ -78,12 +104,13 @@ def _sources_of(given: str, options: ReadOptions, notes: list[str]) -> list[Sour
                 if found
                 else ""
             )
-            + " ".join(notes)
+            + " ".join(remarks.notes + remarks.skipped),
+            tuple(remarks.skipped),
         )
     return found
 
 
-def _sources_in(folder: Path, options: ReadOptions, notes: list[str]) -> list[Source]:
+def _sources_in(folder: Path, options: ReadOptions, remarks: _Remarks) -> list[Source]:
     root = folder.resolve()
     sources: list[Source] = []
     passed_over: list[Path] = []
@@ -91,15 +118,18 @@ def _sources_in(folder: Path, options: ReadOptions, notes: list[str]) -> list[So
         if _INDEX.match(path.name):  # db_purge writes two beside every archive
             continue
         source = _file(path)
-        if _ARCHIVE.match(path.name) or _is_log(source, path, options):
-            sources.append(source)
-        else:
-            passed_over.append(path)
+        try:
+            if _ARCHIVE.match(path.name) or _is_log(source, path, options):
+                sources.append(source)
+            else:
+                passed_over.append(path)
+        except _MayBeALog as doubt:
+            remarks.skipped.append(f'"{source.name}" may be a log, and was not read: {doubt}')
     if passed_over:
         # Tables come first: if one was meant as a log, its name must not drown in the rest.
         passed_over.sort(key=lambda path: not _TABLE.search(path.name))
         names = listed([_printable(os.path.relpath(path, root)) for path in passed_over])
-        notes.append(f"Passed over in {_printable(folder)}, as no vote logs: {names}.")
+        remarks.notes.append(f"Passed over in {_printable(folder)}, as no vote logs: {names}.")
     return sources
 
 
@@ -109,7 +139,9 @@ def _walk(folder: Path, passed_over: list[Path], visited: set[Path]) -> Iterator
     if _is_store(folder):
         passed_over.append(folder)
         return
-    outputs = {path.name for kind in ("report", "files") for path in written_files(folder, kind)}
+    outputs = {
+        path.name for kind in ("report", "files", "repair") for path in written_files(folder, kind)
+    }
     with os.scandir(folder) as listing:
         entries = sorted(listing, key=lambda entry: entry.name)
     for entry in entries:
@@ -144,10 +176,14 @@ def _is_log(source: Source, path: Path, options: ReadOptions) -> bool:
             return named_as_table or bool(stream.head.strip())
     except HeaderError as error:
         if not error.log_like:
+            if error.is_table and not _TRUTH.search(path.name):
+                raise _MayBeALog(error) from None
             return False
         problem: InputError = error
     except (NotALogError, ContainerError) as error:
         if not named_as_table:
+            if isinstance(error, ContainerError) or _SAVED.search(path.name):
+                raise _MayBeALog(error) from None
             return False
         problem = error
     except InputError as error:

@@ -2,16 +2,23 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from votesift.errors import InputError
 from votesift.ingest import archives, dumps
 from votesift.ingest.delimited import read_delimited
-from votesift.ingest.frames import parquet_columns, read_parquet
-from votesift.ingest.headers import Recogniser, find_header
+from votesift.ingest.frames import frame_rows, parquet_columns, read_parquet
+from votesift.ingest.headers import (
+    Recogniser,
+    find_header,
+    header_by_position,
+    is_table,
+    wide_header,
+)
 from votesift.ingest.host_stats import read_host_stats
+from votesift.ingest.json_document import is_label_studio, read_document
 from votesift.ingest.json_lines import keys_in, read_json_lines
 from votesift.ingest.layouts import HeaderError, Layout, recognise
 from votesift.ingest.options import ReadOptions
@@ -61,13 +68,22 @@ def identify(stream: Stream, path: Path | None, options: ReadOptions) -> Format:
             "it is the log of a BOINC daemon, which lacks the results' checksums. Give the "
             "project's archives, its database or a dump of that."
         )
-    return identify_table(stream, path, options, lambda header: recognise(header, options))
+    return identify_table(
+        stream, path, options, lambda header: recognise(header, options), votes=True
+    )
 
 
 def identify_table(
-    stream: Stream, path: Path | None, options: ReadOptions, recogniser: Recogniser
+    stream: Stream,
+    path: Path | None,
+    options: ReadOptions,
+    recogniser: Recogniser,
+    *,
+    votes: bool = False,
 ) -> Format:
     """The format of a file that is one table, whose columns `recogniser` accepts."""
+    if stream.is_workbook:
+        options = replace(options, encoding="utf-8", separator=",")
     encoding = options.encoding
     for (offset, signature), packer in _PACKED.items():
         if stream.head.startswith(signature, offset):
@@ -85,14 +101,32 @@ def identify_table(
         layout = recogniser(keys)
         return _table("JSON Lines", layout, partial(read_json_lines, stream, layout, encoding))
     if re.match(r'\s*(\{\s*"|\[\s*[\[{])', head):
+        return _identify_document(stream, head, encoding, recogniser)
+    header = header_by_position(head, options, recogniser)
+    try:
+        header = header or find_header(head, options.separator, recogniser)
+    except HeaderError as error:
+        header = wide_header(head, options.separator) if votes and not options.columns else None
+        if header is None:
+            error.is_table = is_table(head)
+            raise
+    name = _SEPARATED.get(header.separator, f"text separated by {header.separator!r}")
+    name = "Excel workbook" if stream.is_workbook else name
+    return _table(name, header.layout, partial(read_delimited, stream, header, encoding))
+
+
+def _identify_document(stream: Stream, head: str, encoding: str, recogniser: Recogniser) -> Format:
+    if not (tasks := is_label_studio(head)):
         try:
             recogniser(tuple(dict.fromkeys(re.findall(r'"([^"\n]{1,100})"\s*:', head))))
         except HeaderError:
-            raise NotALogError("it is JSON, but not JSON Lines of votes.") from None
-        raise InputError("it is one JSON document. Write a vote a line, as jq -c '.[]' does.")
-    header = find_header(head, options.separator, recogniser)
-    name = _SEPARATED.get(header.separator, f"text separated by {header.separator!r}")
-    return _table(name, header.layout, partial(read_delimited, stream, header, encoding))
+            raise NotALogError("it is JSON, but holds no votes.") from None
+
+    def parse(_: list[str]) -> Iterator[Rows]:
+        frame = read_document(stream, encoding, tasks=tasks)
+        yield frame_rows(frame, recogniser(tuple(frame.columns)))
+
+    return Format("Label Studio export (JSON)" if tasks else "JSON", parse)
 
 
 def _table(name: str, layout: Layout, parse: Callable[[], Iterator[Rows]]) -> Format:

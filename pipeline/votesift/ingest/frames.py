@@ -12,8 +12,10 @@ lazy from pyarrow.parquet import ParquetFile
 
 from votesift.errors import InputError
 from votesift.ingest import limits
-from votesift.ingest.layouts import Layout
+from votesift.ingest.headers import Recogniser
+from votesift.ingest.layouts import HeaderError, Layout
 from votesift.ingest.rows import NUMBER, Rows, numbered
+from votesift.ingest.wide import SAMPLE_ROWS, wide_layout
 
 
 def parquet_columns(path: Path) -> tuple[str, ...]:
@@ -48,6 +50,19 @@ def flattened(frame: Any) -> Any:
         frame = frame.to_frame()
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     return frame.reset_index(levels) if levels else frame
+
+
+def frame_layout(frame: Any, recogniser: Recogniser) -> Layout:
+    header = tuple(map(str, frame.columns))
+    try:
+        return recogniser(header)
+    except HeaderError:
+        if not header or len(set(header)) < len(header):
+            raise
+        cells = frame_rows(frame.head(SAMPLE_ROWS), Layout("other", {"": header})).cells
+        if layout := wide_layout(header, cells.drop(NUMBER).fill_null("").rows()):
+            return layout
+        raise
 
 
 def frame_rows(frame: Any, layout: Layout, number: int = 1) -> Rows:

@@ -1,13 +1,14 @@
 """What kind of table a header announces, and which column plays which role."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Literal
 
 from votesift.errors import InputError
+from votesift.ingest.names import listing, matches, spelled
 from votesift.ingest.options import ReadOptions
+from votesift.ingest.platforms import Shape, crowd_export
 from votesift.ingest.verdicts import NO_OUTCOME
 
 Kind = Literal[
@@ -139,6 +140,8 @@ class Layout:
     roles: Mapping[str, tuple[str, ...]]  # the columns of each role; several are joined
     origin: str = ""  # such as "Toloka export", where the header shows it
     short_rows: bool = False  # its writer leaves out empty cells at the end of a row
+    shape: Shape = "joined"
+    unused: tuple[str, ...] = ()  # the columns without a role
 
     @cached_property
     def columns(self) -> list[str]:
@@ -152,12 +155,7 @@ class HeaderError(InputError):
         super().__init__(message)
         self.found = found  # how many of them it has, to tell a header from a title
         self.log_like = log_like  # too much like a vote log to be passed over
-
-
-@lru_cache(maxsize=4096)
-def spelled(name: str) -> str:
-    """A name without its letter case, spaces and punctuation."""
-    return re.sub(r"[\W_]", "", name).casefold()
+        self.is_table = False  # it may be a log all the same
 
 
 def boinc_layout(header: Sequence[str], table: str = "") -> Layout | None:
@@ -193,7 +191,7 @@ def boinc_layout(header: Sequence[str], table: str = "") -> Layout | None:
     if "validate_state" in roles and "outcome" not in roles:
         raise HeaderError(NO_OUTCOME, found=2, log_like=True)
     if kind == "result" and "outputs" not in roles:  # a query may have worked out the digest
-        if digest := _find(header, "result"):
+        if digest := find_role(header, "result"):
             roles["result"] = digest[:1]
         if not roles.keys() & {"result", "validate_state"}:
             raise HeaderError(
@@ -214,10 +212,11 @@ def recognise(header: tuple[str, ...], options: ReadOptions) -> Layout:
         if named.get("time") == ():
             return replace(boinc, roles={k: v for k, v in boinc.roles.items() if k != "time"})
         return boinc
-    origin, exported = _crowd_export(header)
-    given = {role: _matches(header, names) for role, names in named.items()}
-    free = [name for name in header if not any(name in names for names in given.values())]
-    roles = {role: exported.get(role) or _find(free, role) for role in VOTE_SPELLINGS} | given
+    origin, exported, shape = crowd_export(header)
+    given = {role: matches(header, names) for role, names in named.items()}
+    taken = {name for names in (exported | given).values() for name in names}
+    free = tuple(name for name in header if name not in taken)
+    roles = {role: find_role(free, role) for role in VOTE_SPELLINGS} | exported | given
     roles = {role: names for role, names in roles.items() if names}
 
     if "host" in roles and roles.keys() & _TRAITS.keys() and not _casts_votes(header, roles):
@@ -226,7 +225,15 @@ def recognise(header: tuple[str, ...], options: ReadOptions) -> Layout:
     _check_votes(header, roles, named, exported)
     chosen = named.keys() | exported.keys()
     roles = {role: names if role in chosen else names[:1] for role, names in roles.items()}
-    return Layout("votes", roles, origin, short_rows=origin.startswith("Mechanical Turk"))
+    used = {name for names in roles.values() for name in names}
+    return Layout(
+        "votes",
+        roles,
+        origin,
+        short_rows=origin.startswith("Mechanical Turk"),
+        shape="joined" if "result" in named else shape,
+        unused=tuple(name for name in header if name and name not in used),
+    )
 
 
 def wanted_layout(
@@ -237,13 +244,13 @@ def wanted_layout(
     The columns that the user `named` outrank the `preferred` ones, and those the usual spellings.
     """
     named = {role: names for role, names in named.items() if role in wanted}
-    given = {role: _matches(header, names) for role, names in {**preferred, **named}.items()}
+    given = {role: matches(header, names) for role, names in {**preferred, **named}.items()}
     free = [name for name in header if not any(name in names for names in given.values())]
-    roles = {role: _find(free, role, wanted) for role in wanted} | given
+    roles = {role: find_role(free, role, wanted) for role in wanted} | given
     roles = {role: names for role, names in roles.items() if names}
 
     def refuse(message: str) -> HeaderError:
-        return HeaderError(f"{message} {_listing(header)}", found=len(roles))
+        return HeaderError(f"{message} {listing(header)}", found=len(roles))
 
     if absence := _absence(header, named):
         raise refuse(absence)
@@ -255,58 +262,23 @@ def wanted_layout(
     return Layout("other", roles)
 
 
-def starting(header: Sequence[str], prefix: str) -> tuple[str, ...]:
-    """The columns whose names start so, in an order that does not depend on the file's."""
-    pattern = re.compile(re.escape(prefix).replace("_", "[ _]?"), re.IGNORECASE)
-    return tuple(sorted(filter(pattern.match, header)))
-
-
 def _absence(header: Sequence[str], named: Spellings) -> str | None:
     """The complaint about a column that the user named and the header lacks."""
     for role, names in named.items():
-        if absent := [name for name in names if not _matches(header, [name])]:
+        if absent := [name for name in names if not matches(header, [name])]:
             return f"it has no column {absent[0]!r}, which --column names as the {role}."
     return None
 
 
-def _matches(header: Sequence[str], names: Sequence[str]) -> tuple[str, ...]:
-    """The columns of these names; one spelled exactly so outranks its look-alikes."""
-    return tuple(
-        dict.fromkeys(
-            column
-            for name in names
-            for column in header
-            if (column == name if name in header else spelled(column) == spelled(name))
-        )
-    )
-
-
-def _find(
+def find_role(
     header: Sequence[str], role: str, spellings: Spellings = VOTE_SPELLINGS
 ) -> tuple[str, ...]:
-    return _matches(header, [role]) or _matches(header, spellings[role])
+    return matches(header, [role]) or matches(header, spellings[role])
 
 
 def _casts_votes(header: Sequence[str], roles: Mapping[str, tuple[str, ...]]) -> bool:
-    usual = any(_find(header, role) for role in ("workunit", "result"))
+    usual = any(find_role(header, role) for role in ("workunit", "result"))
     return usual or bool(roles.keys() & {"workunit", "result", "verdict"})
-
-
-def _crowd_export(header: Sequence[str]) -> tuple[str, dict[str, tuple[str, ...]]]:
-    """The platform that wrote this header, and the roles that its own names settle."""
-    if starting(header, "input:") and starting(header, "assignment:"):
-        return "Toloka export", {
-            "workunit": starting(header, "input:"),
-            "host": starting(header, "assignment:worker_id"),
-            "result": starting(header, "output:"),
-            "time": starting(header, "assignment:submitted")
-            or starting(header, "assignment:started"),
-            "sent": starting(header, "assignment:submitted")
-            and starting(header, "assignment:started"),
-        }
-    if (hit := _matches(header, ["HITId"])) and (answers := starting(header, "answer.")):
-        return "Mechanical Turk batch", {"workunit": hit, "result": answers}
-    return "", {}
 
 
 def _check_votes(
@@ -320,12 +292,13 @@ def _check_votes(
     log_like = len(core) >= 2 and ("host" in core or len(header) > 2)
 
     def refuse(message: str) -> HeaderError:
-        return HeaderError(f"{message} {_listing(header)}", found=len(core), log_like=log_like)
+        return HeaderError(f"{message} {listing(header)}", found=len(core), log_like=log_like)
 
     if not core:
         raise refuse(
-            "it is no BOINC archive or dump, and no table with a header that names a workunit, "
-            "a host and a result. If it is such a table, name them with --column ROLE=NAME."
+            "it is no BOINC archive or dump, and has no header that names a workunit, a host and "
+            "a result. If it is such a table, say which is which with --column ROLE=NAME or, by "
+            "position, as in --column workunit=1 --column host=2 --column result=3."
         )
     if absence := _absence(header, named):
         raise refuse(absence)
@@ -333,15 +306,12 @@ def _check_votes(
         names = roles.get(role, ())
         if not names and not (role == "result" and roles.keys() & {"verdict", "status"}):
             raise refuse(f"it has no {role} column. Name it with --column {role}=NAME.")
-        if any(header.count(name) > 1 for name in names):
+        if len(names) < sum(map(frozenset(names).__contains__, header)) or len(set(names)) < len(
+            names
+        ):
             raise refuse(f"it has two columns for the {role} with one name. Rename one.")
         if len(names) > 1 and role not in named and role not in exported:
             raise refuse(
                 f"{' and '.join(map(repr, names))} could each be the {role}. "
                 f"Choose with --column {role}=NAME."
             )
-
-
-def _listing(header: Sequence[str]) -> str:
-    shown = ", ".join(repr(name[:40]) for name in header[:20])
-    return f"Its columns are {shown}{' and more' if len(header) > 20 else ''}."

@@ -7,6 +7,7 @@ MIB = 1 << 20
 # BOINC's largest record has three fields of 64 KiB, and escaping makes one six times as long.
 RECORD_BYTES = 4 * MIB
 COLUMNS = 10_000
+DOCUMENT_BYTES = 256 * MIB  # of JSON or a workbook, which are read whole
 
 # Archives shrink about 20 times and vote tables less; a decompression bomb shrinks 1,000 times.
 EXPANSION = 300
@@ -34,4 +35,11 @@ def oversized_record(place: str) -> InputError:
     return InputError(
         f"the record at {place} is longer than the limit of {RECORD_BYTES // MIB} MiB. Check the "
         "file for damage there; if results are really that long, give their checksums instead."
+    )
+
+
+def oversized_document() -> InputError:
+    return InputError(
+        f"it is read whole, and is larger than the limit of {DOCUMENT_BYTES // MIB} MiB for that. "
+        "Export it as CSV."
     )

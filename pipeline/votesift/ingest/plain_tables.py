@@ -5,7 +5,9 @@ import polars as pl
 from votesift.errors import InputError
 from votesift.ingest.batches import REPEATED_HEADER, by_role, conform, repeats_header, sift
 from votesift.ingest.details import Details
-from votesift.ingest.layouts import spelled
+from votesift.ingest.layouts import Layout
+from votesift.ingest.misreads import check_columns, refuse_empty_results
+from votesift.ingest.names import spelled
 from votesift.ingest.options import ReadOptions
 from votesift.ingest.rows import Rows
 from votesift.ingest.times import TimeColumn
@@ -41,11 +43,17 @@ class VoteTable:
         self._details = details
         self._verdict_role: str | None = None  # the role whose column holds the verdicts
         self._begun = False
+        self._empty = self._rows = 0
 
     def batch(self, rows: Rows) -> Batch:
         frame = by_role(rows)
         if not self._begun and len(frame):
             self._verdict_role, self._begun = self._find_verdicts(rows, frame), True
+            if self._verdict_role != "result":
+                check_columns(frame, rows.layout)
+        if "status" not in frame and "verdict" not in frame:
+            self._empty += frame["result"].null_count()
+            self._rows += len(frame)
         faults = {
             REPEATED_HEADER: repeats_header(rows, "host"),
             **_lacking(frame, "workunit", "host"),
@@ -84,6 +92,10 @@ class VoteTable:
         return Batch(
             records=conform(frame, Records), workunits=workunits, hosts=hosts, rejected=rejected
         )
+
+    def finish(self, layout: Layout) -> None:
+        if not layout.origin:  # a platform's export is known to have the right columns
+            refuse_empty_results(self._empty, self._rows, layout)
 
     def notes(self) -> list[str]:
         if self._verdict_role != "result":

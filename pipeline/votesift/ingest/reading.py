@@ -12,14 +12,16 @@ from votesift.ingest import boinc_tables, limits, plain_tables
 from votesift.ingest.batches import REPEATED_HEADER
 from votesift.ingest.details import Details
 from votesift.ingest.formats import identify
-from votesift.ingest.frames import flattened, frame_rows
+from votesift.ingest.frames import flattened, frame_layout, frame_rows
 from votesift.ingest.layouts import Layout, recognise
 from votesift.ingest.options import DEFAULTS, ReadOptions, in_python
 from votesift.ingest.projects import ProjectSampler
+from votesift.ingest.questions import Questions
 from votesift.ingest.rows import Rows
 from votesift.ingest.source import Source, naming
 from votesift.ingest.streams import open_stream
 from votesift.ingest.times import TimeColumn
+from votesift.ingest.verdicts import SUCCESS
 from votesift.tables.records import Batch
 from votesift.tables.sources import Reading
 lazy from votesift.ingest.database import Database
@@ -32,6 +34,7 @@ _READERS = {
     "app_version": boinc_tables.app_versions,
     "platform": boinc_tables.platforms,
 }
+_MOST_NAMES = 20  # of the columns of one role
 
 
 class UnreadableRowsError(InputError):
@@ -80,7 +83,7 @@ def read_frame(frame: Any, options: ReadOptions = DEFAULTS) -> Batch:
     tally = _Tally(options)
     try:
         with naming("The frame"):
-            layout = recognise(tuple(map(str, frame.columns)), options)
+            layout = frame_layout(frame, lambda header: recognise(header, options))
             batch = tally.batch(frame_rows(frame, layout))
         tally.reading("The frame", "frame", None)
     except InputError as error:
@@ -90,7 +93,7 @@ def read_frame(frame: Any, options: ReadOptions = DEFAULTS) -> Batch:
 
 def check_readable(readings: Collection[Reading]) -> None:
     """Each source may lose a few rows, which adds up where there are many small ones."""
-    rows, lost = sum(reading.rows for reading in readings), sum(map(_lost, readings))
+    rows, lost = sum(reading.rows for reading in readings), sum(map(lost_rows, readings))
     if lost > _tolerated(rows):
         raise InputError(
             f"{lost:,} of {rows:,} rows in {len(readings):,} sources cannot be read, so an audit "
@@ -107,8 +110,9 @@ class _Tally:
         self._times = TimeColumn(options.date_format)
         self._details = Details(options.date_format)
         self._votes = plain_tables.VoteTable(options, self._times, self._details)
+        self._questions = Questions()
         self._sampler = ProjectSampler()
-        self._rows = self._lost_details = 0
+        self._rows = self._lost_details = self._undated = 0
         self._rejected: Counter[str] = Counter()
         self._first_rejected = self._first_lost_detail = ""
 
@@ -117,10 +121,13 @@ class _Tally:
         if kind in ("votes", "result"):
             self.layout = rows.layout
             if kind == "votes":
-                batch = self._votes.batch(rows)
+                batch = self._votes.batch(rows := self._questions.spread(rows))
             else:
                 batch = boinc_tables.results(rows, self._sampler, self._times, self._details)
             self._rows += len(rows.cells) + len(rows.unreadable)
+            if (records := batch.records) is not None and records["time"].has_nulls():
+                answered = records["outcome"].fill_null(SUCCESS) == SUCCESS
+                self._undated += int((answered & records["time"].is_null()).sum())
             if batch.rejected is not None:
                 self._rejected.update(dict(batch.rejected["reason"].value_counts().iter_rows()))
                 self._first_rejected = self._first_rejected or _first_of(batch.rejected)
@@ -134,7 +141,11 @@ class _Tally:
         return replace(batch, rejected=None)
 
     def reading(self, name: str, format_name: str, cursor: str | None) -> Reading:
-        notes = self.notes + self._votes.notes() + self._times.notes() + self._details.notes()
+        if self.layout:
+            with naming(name):
+                self._votes.finish(self.layout)
+        remarking = (self._votes, self._questions, self._times, self._details)
+        notes = self.notes + [note for it in remarking for note in it.notes()]
         if self._rejected:
             count = self._rejected.total()
             notes.append(f"has rows that were not read: {count:,}, {self._first_rejected}.")
@@ -151,9 +162,10 @@ class _Tally:
             rows=self._rows,
             rejected=dict(self._rejected),
             columns={
-                "result" if role == "outputs" else role: " + ".join(names)
+                "result" if role == "outputs" else role: " + ".join(names[:_MOST_NAMES])
                 for role, names in roles.items()
             },
+            undated=self._undated,
             notes=tuple(f"{name} {note}" for note in notes),
             cursor=cursor,
             project=self._sampler.mark(),
@@ -162,7 +174,7 @@ class _Tally:
         return reading
 
     def _check_trust(self, name: str, reading: Reading) -> None:
-        lost = _lost(reading)
+        lost = lost_rows(reading)
         if lost > min(_tolerated(self._rows), self._rows / 2):
             raise UnreadableRowsError(
                 f"{name}: {lost:,} of {self._rows:,} rows cannot be read, {self._first_rejected}, "
@@ -172,7 +184,7 @@ class _Tally:
             )
 
 
-def _lost(reading: Reading) -> int:
+def lost_rows(reading: Reading) -> int:
     return sum(count for reason, count in reading.rejected.items() if reason != REPEATED_HEADER)
 
 

@@ -12,11 +12,11 @@ from votesift.ingest.layouts import (
     VOTE_SPELLINGS,
     Layout,
     Spellings,
-    spelled,
-    starting,
     wanted_layout,
 )
+from votesift.ingest.names import spelled, starting
 from votesift.ingest.options import DEFAULTS, ReadOptions
+from votesift.ingest.questions import Questions
 from votesift.ingest.rows import NUMBER
 from votesift.ingest.source import STANDARD_INPUT, Source, naming
 from votesift.ingest.streams import open_stream
@@ -85,15 +85,18 @@ def _read(
 ) -> tuple[pl.DataFrame, Layout]:
     with open_stream(source) as stream:
         found = identify_table(stream, source.path, options, recogniser)
-        assert found.layout is not None
+        if found.layout is None:
+            raise InputError("it is one JSON document. Write a row a line, as jq -c '.[]' does.")
         parts = [pl.DataFrame(schema=dict.fromkeys((*found.layout.roles, "place"), pl.String))]
+        questions = Questions(every_column=True)
         for rows in found.parse([]):
             for row in rows.unreadable:
                 raise InputError(
                     f"{rows.unit} {row.number} cannot be read. {_REMEDIES[row.reason]}"
                 )
+            rows = questions.spread(rows)
             parts.append(by_role(rows).with_columns(place=places(rows)).drop(NUMBER))
-    table = pl.concat(parts)
+    table = pl.concat(parts, how="diagonal")
     if found.name not in ("Parquet", "JSON Lines"):
         # votesift's own CSV files put an apostrophe before what a spreadsheet would run.
         table = table.select(pl.all().str.replace(r"^'([=+@\t\r-])", "$1"))
@@ -102,7 +105,8 @@ def _read(
 
 def _checks_layout(header: tuple[str, ...], options: ReadOptions) -> Layout:
     if (inputs := starting(header, "input:")) and (golden := starting(header, "golden:")):
-        return Layout("other", {"workunit": inputs, "result": golden})  # Toloka's control tasks
+        roles = {"workunit": inputs, "result": golden}  # Toloka's control tasks
+        return Layout("other", roles, shape="questions")
     # Beside a column of true answers, a `result` or a `label` is the one that was checked.
     true = [name for name in header if spelled(name) in map(spelled, _TRUTH)]
     wanted = {

@@ -4,13 +4,15 @@ import struct
 import sys
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from compression import bz2, lzma, zstd
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
-from io import Reader
+from contextlib import ExitStack, contextmanager, suppress
+from io import BytesIO, Reader
 from itertools import chain
 from typing import IO, cast
+
+lazy import fastexcel
 
 from votesift.errors import InputError
 from votesift.ingest import limits
@@ -40,6 +42,7 @@ class Stream:
 
     def __init__(self, file: IO[bytes], size: int | None, threads: ExitStack) -> None:
         self.cut_off = False  # the compressed data stops short; known after the last block
+        self.is_workbook = False  # then the content is its sheet, as CSV
         self._size, self._threads = size or 0, threads
         self._stored = _StoredBytes(file)
         self._pieces = self._uncompressed(file)
@@ -111,10 +114,12 @@ class Stream:
 
     def _unzip(self, file: IO[bytes]) -> Iterator[bytes]:
         if file.seekable() and zipfile.is_zipfile(file):
-            with zipfile.ZipFile(file) as archive, _only_member(archive) as member:
-                for piece in _pieces(member):
-                    self._stored.count = file.tell()
-                    yield piece
+            with zipfile.ZipFile(file) as archive:
+                self.is_workbook = "xl/workbook.xml" in archive.namelist()
+                with _sheet(archive, file) if self.is_workbook else _only_member(archive) as member:
+                    for piece in _pieces(member):
+                        self._stored.count = file.tell()
+                        yield piece
             return
         # A zip that is still being written has no directory yet, but its one member is readable.
         if file.seekable():
@@ -133,6 +138,15 @@ def open_stream(source: Source) -> Iterator[Stream]:
         path = source.path or source.pipe
         file = files.enter_context(path.open("rb")) if path else sys.stdin.buffer
         yield Stream(file, source.size, files)
+
+
+def plain_blocks(source: Source) -> Generator[bytes]:
+    """A file's content, uncompressed. It ends early where the file is damaged."""
+    with suppress(InputError), open_stream(source) as stream:
+        yield stream.head
+        blocks = stream.blocks()
+        yield next(blocks)[len(stream.head) :]
+        yield from blocks
 
 
 def _pieces(file: Reader[bytes]) -> Iterator[bytes]:
@@ -160,6 +174,21 @@ def _inflate(stored: _StoredBytes, container: int) -> Iterator[bytes]:
         rest = packed + stored.read(limits.HEAD_BYTES)
         if b"PK\x03\x04" in rest:
             raise ContainerError("it is a zip of several files. Unpack it, and give the folder.")
+
+
+def _sheet(archive: zipfile.ZipFile, file: IO[bytes]) -> IO[bytes]:
+    if sum(member.file_size for member in archive.infolist()) > limits.DOCUMENT_BYTES:
+        raise limits.oversized_document()
+    file.seek(0)
+    try:
+        book = fastexcel.read_excel(file.read())
+        sheets = [book.load_sheet(it, header_row=None, dtypes="string") for it in book.sheet_names]
+    except fastexcel.FastExcelError as error:
+        raise InputError(f"it is a damaged workbook ({error}). Save it again.") from None
+    filled = [sheet.to_polars() for sheet in sheets if sheet.height]
+    if len(filled) > 1:
+        raise ContainerError("it is a workbook of several sheets. Save that of the votes as CSV.")
+    return BytesIO("".join(it.write_csv(include_header=False) for it in filled).encode())
 
 
 def _only_member(archive: zipfile.ZipFile) -> IO[bytes]:

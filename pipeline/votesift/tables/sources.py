@@ -31,3 +31,4 @@ class Reading(msgspec.Struct, frozen=True):
     notes: tuple[str, ...] = ()  # whole sentences for the operator, each naming the source
     cursor: str | None = None  # where the next reading of a database starts
     project: ProjectMark | None = None
+    undated: int = 0  # answers without a time

@@ -21,6 +21,7 @@ from votesift.detect.data.layout import MOST_VOTERS, Layout, lay_out
 from votesift.detect.data.votes import VoteData
 
 _RUN_LIMIT = 3  # workunits of one run that count, beyond those that chance would bring together
+_SAMPLE, _MOST_PLANNED = 500_000, 16
 _RISKY = 0.003  # odds that every voter erred, above which unanimity is not taken at face value
 
 
@@ -102,7 +103,7 @@ def _repeats(data: VoteData) -> Flags:
     if data.answers.few:
         return repeats
     day = data.period[data.start[:-1]] * data.timed
-    run = data.replica_set + scramble(day)
+    run = _first_voters(data) + scramble(day)
     ordered = np.sort(run)
     long_runs = ordered[_RUN_LIMIT:][ordered[_RUN_LIMIT:] == ordered[:-_RUN_LIMIT]]
     if not len(long_runs):
@@ -116,6 +117,25 @@ def _repeats(data: VoteData) -> Flags:
     by_chance = runs["that_day"].to_numpy() * _chance_of_replica_set(data, workunits)
     repeats[workunits] = runs["place"].to_numpy() >= _RUN_LIMIT + 2 * by_chance
     return repeats
+
+
+def _first_voters(data: VoteData) -> Ints:
+    """By workunit: a hash of the voters that it had before a dispute added more.
+
+    Otherwise a run would lose its agreements and keep its disputes, which inflates every rate.
+    """
+    voters = data.replica_set.copy()
+    if data.timed:
+        sizes = np.zeros((data.strata.count, _MOST_PLANNED + 1))
+        sample = np.flatnonzero(data.unanimous[:_SAMPLE] & (data.size[:_SAMPLE] <= _MOST_PLANNED))
+        np.add.at(sizes, (data.strata.of[sample], data.size[sample]), 1)
+        planned = sizes[:, 2:].argmax(1) + 2
+        grown = np.flatnonzero(~data.unanimous & (data.size > planned[data.strata.of]))
+        rows, place = rows_of(data.start, grown)
+        by_time = rows[np.argsort(place << 32 | data.second[rows], kind="stable")]
+        late = rows - data.start[grown][place] >= planned[data.strata.of[grown]][place]
+        np.subtract.at(voters, grown[place[late]], scramble(data.host[by_time[late]]))
+    return voters
 
 
 def _chance_of_replica_set(data: VoteData, workunits: Ints) -> Floats:

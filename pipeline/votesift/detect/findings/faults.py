@@ -7,15 +7,15 @@ import polars as pl
 from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.data.votes import VoteData
 from votesift.detect.findings.groups import GroupFinding, placed, with_other_camp
+from votesift.detect.hypotheses.bias import is_human
 from votesift.detect.hypotheses.ring import ACTIVE
 from votesift.detect.hypotheses.sides import is_new, testimony
 from votesift.detect.inference.em import Fit
-from votesift.detect.model.parameters import CONSTANT, typical_error
+from votesift.detect.model.parameters import CONSTANT
 from votesift.detect.thresholds import CAMP_SHARE, SURE, UNDECIDED
 from votesift.tables.findings import Group, Observation
 from votesift.tables.votes import VoteLog
 
-_HUMAN_ERROR = 0.08
 _TELLING = 0.3  # a vote less likely to be the fault's does not make its host a member
 
 
@@ -56,8 +56,11 @@ def constant_outputs(
     """Hosts that give one answer whatever the workunit, grouped by that answer."""
     answers, constant = data.answers, fit.model.null.profiles[:, CONSTANT]
     # Among people a leaning is ordinary bias; among machines that seldom err it is a fault.
-    human = answers.few or typical_error(fit.model.null) > _HUMAN_ERROR
-    stuck = fit.profile @ (constant > (0.9 if human else 0.2)) * (1 - fit.membership.sum(1))
+    stuck = (
+        fit.profile
+        @ (constant > (0.9 if is_human(data, fit) else 0.2))
+        * (1 - fit.membership.sum(1))
+    )
     findings = []
     for label in np.unique(answers.favourite[(stuck > SURE) & (answers.favourite >= 0)]).tolist():
         member = (stuck > SURE) & (answers.favourite == label)

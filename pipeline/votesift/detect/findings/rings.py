@@ -13,7 +13,7 @@ from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.data.traits import Facet
 from votesift.detect.data.votes import VoteData
 from votesift.detect.findings.groups import GroupFinding, placed, with_other_camp
-from votesift.detect.hypotheses.bias import copying
+from votesift.detect.hypotheses.bias import copying, is_human
 from votesift.detect.hypotheses.bug import BugOrPlot, weigh_bug
 from votesift.detect.hypotheses.framing import wins_depend_on_the_loser
 from votesift.detect.hypotheses.ring import ACTIVE, describe_strategy, needs_majority, observe
@@ -21,7 +21,7 @@ from votesift.detect.hypotheses.sides import Camps, is_borne_out
 from votesift.detect.hypotheses.trait import common_traits
 from votesift.detect.inference.em import Fit
 from votesift.detect.model.parameters import ALONE
-from votesift.detect.thresholds import CAMP_SHARE, CLEAR_COPYING, SURE, UNDECIDED
+from votesift.detect.thresholds import CAMP_SHARE, CLEAR_COPYING, RING_COST, SURE, UNDECIDED
 from votesift.tables.findings import Group, GroupKind, Observation
 from votesift.tables.votes import VoteLog
 
@@ -49,6 +49,8 @@ class RingJudge:
         seen = self._seen.filter(ring=ring)
         at_work = seen.filter(rings.activity[ring, data.cell[seen["workunit"].to_numpy()]] > ACTIVE)
         own = self._votes.filter(ring=ring).select("row", "p_faked")
+        if is_human(data, fit) and not data.answers.few:
+            log_odds = (log_odds - RING_COST) / 2  # the same slip comes easily to two people
         in_common = common_traits(graph, self._facets, fit, ring)
         bug = weigh_bug(graph, fit, ring, seen, self._log.hosts, in_common)
         camps, borne_out = Camps(graph, fit, ring), is_borne_out(graph, fit.membership[:, ring])

@@ -10,10 +10,16 @@ import numpy as np
 from votesift.detect.data.arrays import Flags, Floats, Ints
 from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.data.layout import CLASSES, UNSEEN
+from votesift.detect.data.votes import VoteData
 from votesift.detect.inference.em import Fit
-from votesift.detect.model.parameters import MAJORITY, OUTNUMBERED
+from votesift.detect.model.parameters import MAJORITY, OUTNUMBERED, typical_error
+from votesift.detect.thresholds import HUMAN_ERROR
 
 _MOST_CELLS = 4_000_000  # votes x labels x labels; a larger log is judged on a part
+
+
+def is_human(data: VoteData, fit: Fit) -> bool:
+    return data.answers.few or typical_error(fit.model.null) > HUMAN_ERROR
 
 
 def copying(graph: FactorGraph, fit: Fit) -> Floats:

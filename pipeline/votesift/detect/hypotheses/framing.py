@@ -9,6 +9,7 @@ import polars as pl
 from votesift.detect.data import encounters as met
 from votesift.detect.data.arrays import rows_of
 from votesift.detect.data.factor_graph import FactorGraph
+from votesift.detect.data.layout import planned_by_size
 from votesift.detect.inference.em import Fit
 from votesift.detect.model.parameters import COMPUTES
 
@@ -18,7 +19,9 @@ _LEAST_CORRELATION, _LEAST_Z = 0.3, 2.5
 def wins_depend_on_the_loser(graph: FactorGraph, fit: Fit, ring: int, seen: pl.DataFrame) -> bool:
     """`seen` holds the ring's encounters."""
     data = graph.data
-    chances = seen.filter(met.MAJORITY, ~graph.repeats[seen["workunit"].to_numpy()])
+    workunit = seen["workunit"].to_numpy()
+    planned = planned_by_size(data)[data.strata.of[workunit], data.size[workunit]] > 0.5
+    chances = seen.filter(met.MAJORITY, planned & ~graph.repeats[workunit])
     if chances.is_empty():
         return False
     workunit, won = chances["workunit"].to_numpy(), chances["apart"].to_numpy() > 1
@@ -26,7 +29,7 @@ def wins_depend_on_the_loser(graph: FactorGraph, fit: Fit, ring: int, seen: pl.D
     attack = (activity * won.sum() / activity.sum()).clip(max=1)
 
     rows, place = rows_of(data.start, workunit.astype(np.int64))
-    outside = fit.membership[data.host[rows], ring] < 0.1
+    outside = fit.membership.sum(1)[data.host[rows]] < 0.1
     rows, place = rows[outside], place[outside]
     errors = 1 - fit.profile[data.host[rows]] @ fit.model.null.profiles[:, COMPUTES]
     predicted = attack[place] + (1 - attack[place]) * errors

@@ -43,7 +43,7 @@ def common_traits(
         values, dense = np.unique(facet.values(*inside), return_inverse=True)
         held = np.bincount(dense, weight) * (values > 0) / weight.sum()
         value, share = int(values[held.argmax()]), min(float(held.max()), 0.999)
-        if share < _NEARLY_ALL:
+        if share < _NEARLY_ALL - 0.5 / np.sqrt(weight.sum()):  # a small group has strays
             continue
         theirs = facet.values(*outside)
         usual = (other_weight @ (theirs == value) + 0.5) / (other_weight.sum() + 1)
