@@ -1,6 +1,6 @@
-"""Find the rings, shared faults and doubtful results of a log. docs/method.md gives the method."""
+"""Find the rings in a log's votes, and the accepted results that they may have carried."""
 
-from votesift.detect.data.arrays import warm_up
-from votesift.detect.methods import detect
+lazy from votesift.detect.data.arrays import warm_up
+lazy from votesift.detect.methods import detect, weigh
 
-__all__ = ["detect", "warm_up"]
+__all__ = ["detect", "warm_up", "weigh"]

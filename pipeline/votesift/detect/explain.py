@@ -5,15 +5,19 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from votesift.aggregate.pace import paces
 from votesift.detect.control.agreement import Control, control, first_half
 from votesift.detect.control.pairing import Meetings, count_meetings, find_cliques
 from votesift.detect.data.arrays import Flags, Floats, meanwhile, rows_of
 from votesift.detect.data.factor_graph import FactorGraph, build_graph
+from votesift.detect.data.haste import find_haste
 from votesift.detect.data.traits import find_facets
 from votesift.detect.data.votes import VoteData
 from votesift.detect.findings.faults import constant_outputs, judge_fault
-from votesift.detect.findings.groups import Explained, GroupFinding
+from votesift.detect.findings.groups import Explained, GroupFinding, fold_in
+from votesift.detect.findings.haste import hasty_groups
 from votesift.detect.findings.rings import RingJudge
+from votesift.detect.findings.stored_outputs import stored_outputs
 from votesift.detect.hypotheses.breakdown import unless_broken_down
 from votesift.detect.hypotheses.ring import ACTIVE
 from votesift.detect.hypotheses.sides import is_borne_out
@@ -31,6 +35,7 @@ from votesift.tables.votes import VoteLog
 
 def explain_log(log: VoteLog, data: VoteData) -> Explained:
     counting = meanwhile(count_meetings, data)
+    timing = meanwhile(paces, log)
     graph, facets = build_graph(data), find_facets(log, data)
     found = search(graph, facets)
     fit, (controls, in_sample) = found.fit, _controls(log, graph, found.fit)
@@ -54,10 +59,17 @@ def explain_log(log: VoteLog, data: VoteData) -> Explained:
             for ring, was in enumerate(passed)
         ]
     findings += constant_outputs(log, data, fit, votes)
+    pace = timing.result()
+    if pace is not None and (haste := find_haste(log, data, pace, fit.model.null.class_prior)):
+        sized = bool(log.workunits.select("estimated_work").count().collect().item())
+        for finding in hasty_groups(graph, haste, pace, sized=sized):
+            fold_in(data, findings, finding)
+    for finding in stored_outputs(log, data):
+        fold_in(data, findings, finding)
     taken = sum((finding.membership for finding in findings), np.zeros(data.hosts)) > 0.5
     if meetings := counting.result():
         findings += _cliques(data, meetings, taken | data.trusted)
-    return Explained(findings, votes, fit)
+    return Explained(findings, votes, fit, times_read=pace is not None)
 
 
 def _controls(log: VoteLog, graph: FactorGraph, fit: Fit) -> tuple[list[Control], list[Control]]:

@@ -9,15 +9,18 @@ import numpy as np
 import polars as pl
 
 from votesift.aggregate.result_column import result_flaw
+from votesift.detect.data.arrays import Floats
 from votesift.detect.data.votes import VoteData, read_votes
 from votesift.detect.explain import explain_log
+from votesift.detect.findings.answers import best_answers, chances_of_votes
 from votesift.detect.findings.blind_spots import count_blind_spots
+from votesift.detect.findings.conduct import with_conduct
 from votesift.detect.findings.hosts import judge_hosts
+from votesift.detect.findings.threshold import at_threshold
 from votesift.detect.findings.workunits import doubt_results_of, find_doubts
 from votesift.detect.pools import audit_apart
 from votesift.detect.search.coincidence import paper_clusters
 from votesift.detect.thresholds import UNDECIDED
-from votesift.errors import SettingsError
 from votesift.tables.findings import (
     Assessment,
     DetectSettings,
@@ -25,12 +28,13 @@ from votesift.tables.findings import (
     Group,
     GroupWorkunits,
     HostFindings,
+    Method,
+    OutvotedVotes,
     WorkunitFindings,
 )
 from votesift.tables.votes import CheckedGroups, VoteLog
 
 _DEFAULTS = DetectSettings()
-_LARGE_SHARE = 0.2  # of the votes
 _LEAST_BELYING, _MOST_TRUSTED_LOSSES = 4, 0.15
 
 
@@ -41,21 +45,26 @@ def detect(
     trusted: Sequence[int] = (),
 ) -> Findings:
     """Judge every host and accepted result. `trusted` holds the `host_ix` of hosts in no ring."""
-    if not 0.5 < settings.threshold <= 1:
-        raise SettingsError("The threshold must be above 0.5 and at most 1; the default is 0.9.")
+    return at_threshold(weigh(log, settings.method, checks, trusted), settings.threshold)
+
+
+def weigh(
+    log: VoteLog, method: Method, checks: dy.DataFrame[CheckedGroups] | None, trusted: Sequence[int]
+) -> Findings:
+    """The findings that `at_threshold` cuts."""
     data = read_votes(log, checks, trusted)
-    if settings.method == "coincidence":
-        return _by_coincidence(log, data, settings)
+    if method == "coincidence":
+        return _by_coincidence(log, data)
     few = data.answers.few_by_app[data.strata.app]
     if few.any() and not few.all():
         findings = audit_apart(
             log,
             checks,
             few[data.strata.of],
-            lambda part, known: _by_model(part, read_votes(part, known, trusted), settings),
+            lambda part, known: _by_model(part, read_votes(part, known, trusted)),
         )
     else:
-        findings = _by_model(log, data, settings)
+        findings = _by_model(log, data)
 
     # Trust in a cheat would clear its whole ring. It shows as losses that no ring accounts for.
     own_losses = pl.col("lost") - pl.col("outvoted")
@@ -63,8 +72,8 @@ def detect(
         data.trusted, own_losses > _LEAST_BELYING + _MOST_TRUSTED_LOSSES * pl.col("compared")
     )
     if belied.is_empty():
-        return findings
-    findings = detect(log, settings, checks, sorted({*trusted} - {*belied["host_ix"]}))
+        return with_conduct(log, findings)
+    findings = weigh(log, method, checks, sorted({*trusted} - {*belied["host_ix"]}))
     notes = tuple(
         f"Host {host} is trusted, but it lost {lost:,} of {compared:,} compared votes and nothing "
         "bears it out, so it was judged like any other. Withdraw it with 'votesift audit trust'."
@@ -76,39 +85,54 @@ def detect(
     return replace(findings, assessment=assessment)
 
 
-def _by_model(log: VoteLog, data: VoteData, settings: DetectSettings) -> Findings:
+def _by_model(log: VoteLog, data: VoteData) -> Findings:
     explained = explain_log(log, data)
-    judged = judge_hosts(data, explained, settings.threshold)
-    doubts = find_doubts(log, data, explained.votes, judged.groups)
+    judged = judge_hosts(data, explained)
+    votes, chance = explained.votes, None
+    if data.answers.few:
+        chance = chances_of_votes(data, explained.findings)
+        votes = _every_vote(data, chance)
+    doubts = find_doubts(log, data, votes, judged.groups)
+    outvoted = np.bincount(doubts.outvoted["host_ix"], minlength=data.hosts)
     if not 0.05 < data.unanimous.mean() < 1 and result_flaw(log):
         constant = {
             "verdict": pl.lit("unknown"),
             "reason": pl.lit("the log's results show nothing"),
         }
         judged = replace(judged, hosts=judged.hosts.with_columns(**constant))
-    hosts = _host_table(
-        log, data, judged.hosts.with_columns(outvoted=doubts.outvoted, paper_label=None)
-    )
+    hosts = _host_table(log, data, judged.hosts.with_columns(outvoted=outvoted, paper_label=None))
     wrong = doubts.workunits.filter(pl.col("p_wrong") >= 0.5)["ring"]
     groups = tuple(
         msgspec.structs.replace(group, wrong_results=int((wrong == group.id).sum()))
         for group, _ in judged.groups
     )
-    accused = hosts.filter(verdict="colluding")
     settled = data.checked.any() or data.trusted.any()
     assessment = Assessment(
         method="model",
-        threshold=settings.threshold,
+        threshold=0.5,
         groups=groups,
-        expected_false_accusations=round(float((1 - accused["p_colluding"].to_numpy()).sum()), 3),
+        expected_false_accusations=0.0,
         blind_spots=count_blind_spots(data, log.hosts["user"], hosts["verdict"]),
         answers_recur=data.answers.few or data.answers.usual >= 0,
-        sides_unchecked=accused["votes"].sum() > _LARGE_SHARE * len(data.host) and not settled,
+        sides_unchecked=not settled,
         notes=_notes(data),
         concerns=_concerns(log),
+        times_read=explained.times_read,
     )
-    workunits = WorkunitFindings.cast(doubts.workunits)
-    return Findings(hosts, workunits, GroupWorkunits.cast(doubts.group_workunits), assessment)
+    return Findings(
+        hosts,
+        WorkunitFindings.cast(doubts.workunits),
+        GroupWorkunits.cast(doubts.group_workunits),
+        assessment,
+        None if chance is None else best_answers(log, data, chance),
+        OutvotedVotes.cast(doubts.outvoted),
+    )
+
+
+def _every_vote(data: VoteData, chance: Floats) -> pl.DataFrame:
+    workunit = data.by_vote(np.arange(len(data.size)))
+    columns = {"workunit": workunit, "host": data.host, "accepted": data.accepted}
+    return pl.DataFrame({"row": np.arange(len(chance)), "p_correct": chance, **columns})
 
 
 def _notes(data: VoteData) -> tuple[str, ...]:
@@ -133,7 +157,7 @@ def _concerns(log: VoteLog) -> tuple[str, ...]:
     )
 
 
-def _by_coincidence(log: VoteLog, data: VoteData, settings: DetectSettings) -> Findings:
+def _by_coincidence(log: VoteLog, data: VoteData) -> Findings:
     clusters = paper_clusters(log)
     label = pl.col("paper_label")
     malicious, unlabelled = label.eq_missing("malicious"), label.is_null()
@@ -161,7 +185,7 @@ def _by_coincidence(log: VoteLog, data: VoteData, settings: DetectSettings) -> F
     doubts = doubt_results_of(log, data, smaller, group)
     assessment = Assessment(
         method="coincidence",
-        threshold=settings.threshold,
+        threshold=0.5,
         groups=(group,) if size else (),
         expected_false_accusations=0.0,
         blind_spots=count_blind_spots(data, log.hosts["user"], hosts["verdict"]),

@@ -13,12 +13,14 @@ import numpy as np
 import polars as pl
 
 from votesift.detect.data.arrays import Flags
+from votesift.detect.findings.threshold import numbered
 from votesift.tables.findings import (
     Answers,
     BlindSpots,
     Findings,
     GroupWorkunits,
     HostFindings,
+    OutvotedVotes,
     WorkunitFindings,
 )
 from votesift.tables.votes import CheckedGroups, VoteLog, Votes, Workunits
@@ -31,7 +33,7 @@ def audit_apart(
 ) -> Findings:
     """`few` is by workunit."""
     taken: Counter[str] = Counter()
-    parts = [_renamed(_audit_part(log, checks, chosen, audit), taken) for chosen in (~few, few)]
+    parts = [numbered(_audit_part(log, checks, chosen, audit), taken) for chosen in (~few, few)]
     first, second = (part.assessment for part in parts)
     counts = pl.col("votes", "compared", "lost", "outvoted")
     hosts = (
@@ -46,8 +48,7 @@ def audit_apart(
     assessment = msgspec.structs.replace(
         first,
         groups=first.groups + second.groups,
-        expected_false_accusations=first.expected_false_accusations
-        + second.expected_false_accusations,
+        times_read=first.times_read or second.times_read,
         blind_spots=BlindSpots(len(hosts.filter(verdict="unknown")), *blind),
         sides_unchecked=first.sides_unchecked or second.sides_unchecked,
         notes=first.notes + second.notes,
@@ -60,6 +61,7 @@ def audit_apart(
         GroupWorkunits.cast(pl.concat(part.group_workunits for part in parts)),
         assessment,
         parts[1].answers,
+        OutvotedVotes.cast(pl.concat(part.outvoted for part in parts)),
     )
 
 
@@ -87,22 +89,6 @@ def _audit_part(
         found,
         workunits=WorkunitFindings.cast(outward(found.workunits)),
         group_workunits=GroupWorkunits.cast(outward(found.group_workunits)),
+        outvoted=OutvotedVotes.cast(outward(found.outvoted)),
         answers=None if found.answers is None else Answers.cast(outward(found.answers)),
-    )
-
-
-def _renamed(found: Findings, taken: Counter[str]) -> Findings:
-    """With group ids that go on from those `taken`, which counts them by their letter."""
-    names = {}
-    for group in found.assessment.groups:
-        taken[letter := group.id[0]] += 1
-        names[group.id] = f"{letter}{taken[letter]}"
-    ring = pl.col("ring").replace(names)
-    groups = tuple(msgspec.structs.replace(it, id=names[it.id]) for it in found.assessment.groups)
-    return replace(
-        found,
-        hosts=HostFindings.cast(found.hosts.with_columns(ring)),
-        workunits=WorkunitFindings.cast(found.workunits.with_columns(ring)),
-        group_workunits=GroupWorkunits.cast(found.group_workunits.with_columns(ring)),
-        assessment=msgspec.structs.replace(found.assessment, groups=groups),
     )

@@ -44,6 +44,19 @@ HUMAN_ERROR = 0.08
 # A ring is dropped if the held-out days favour independent errors by these odds.
 CONTROL_VETO = 3.0
 
+# A vote is quick if it is this many times as fast as the median host, and as its own host is
+# elsewhere; in a log of noisy times, by this many of their standard deviations.
+FAST, QUICK_SPREADS = 5.0, 3.5
+# Or if it is this many times as fast as the median host of its build. Honest hosts reach 30 or so.
+BEYOND_ANY_MACHINE = 150.0
+# The prior odds against a host that skips work, and the price of fitting its rate.
+SKIPPER_COST = 8.0
+# An output is a host's own if it gave it this often, and others this many times too seldom.
+LEAST_REPEATS, OWN_OUTPUT = 5, 20.0
+# A host is wasteful from this many rows, at this share of the way from the median host to all.
+LEAST_WASTED, WASTEFUL = 50, 0.75
+LEAST_SELF_VALIDATED = 3  # workunits; a scheduler's race can bring one or two
+
 LEAST_COMPARED = 10  # votes, below which the lack of a sign means little
 LEAST_LOST = 3  # votes, before a host is called faulty
 SURE = 0.9  # for any verdict that is no accusation

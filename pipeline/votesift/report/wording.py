@@ -42,6 +42,7 @@ _MANY_WRONG = 0.001  # of the accepted results
 _ALL_CLEAR = "No ring found."
 _FLAWS: dict[ResultFlaw, tuple[str, str]] = {  # what is seen, and its likely cause
     "one_value": ("has one value throughout", "a status"),
+    "no_dissent": ("never differs within a workunit", "the merged or the right answer"),
     "no_matches": (
         "hardly ever matches within a workunit",
         "an id, a time, or numbers that differ in their last digits",

@@ -1,6 +1,6 @@
 """What detection concludes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
@@ -8,6 +8,7 @@ import dataframely as dy
 import msgspec
 
 VERDICTS = ("colluding", "suspect", "shared_fault", "faulty", "honest", "unknown")
+PACE_EDGES = (1 / 300, 1 / 100, 1 / 30, 1 / 10, 1 / 3, 3.0)
 
 Method = Literal["model", "coincidence"]
 GroupKind = Literal["ring", "suspect", "shared_fault"]
@@ -51,6 +52,13 @@ class GroupWorkunits(dy.Schema):
     probability = dy.Float64(min=0, max=1)
 
 
+class OutvotedVotes(dy.Schema):
+    """Losing votes that were probably right, where a group's wrong result was accepted."""
+
+    workunit_ix = dy.UInt32(primary_key=True)
+    host_ix = dy.UInt32(primary_key=True)
+
+
 class Answers(dy.Schema):
     """The best answer to every task of a log with few possible answers, ties included."""
 
@@ -81,6 +89,13 @@ class Observation(msgspec.Struct, frozen=True):
     expected_if_honest: float
 
 
+class Times(msgspec.Struct, frozen=True):
+    """Votes by how long they took against the usual time, in the bins that PACE_EDGES part."""
+
+    own: tuple[int, ...]
+    peers: tuple[int, ...]
+
+
 class Group(msgspec.Struct, frozen=True):
     """Hosts that go wrong together. Its members are the hosts whose `ring` is its id."""
 
@@ -96,6 +111,7 @@ class Group(msgspec.Struct, frozen=True):
     observations: tuple[Observation, ...] = ()
     apps: tuple[str, ...] = ()  # in which it went wrong, where the log names several
     ban_withheld: str | None = None  # why a ring stays out of block.sql, and what would settle it
+    times: Times | None = None  # where they are part of the evidence
 
 
 class BlindSpots(msgspec.Struct, frozen=True):
@@ -118,6 +134,7 @@ class Assessment(msgspec.Struct, frozen=True):
     sides_unchecked: bool = False  # the accused have so many votes that they may be the honest side
     notes: tuple[str, ...] = ()  # whole sentences for the operator
     concerns: tuple[str, ...] = ()  # as notes, but each needs the operator: there is no all-clear
+    times_read: bool = False  # the log says how long results took
 
 
 class DetectSettings(msgspec.Struct, frozen=True):
@@ -132,3 +149,4 @@ class Findings:
     group_workunits: dy.DataFrame[GroupWorkunits]
     assessment: Assessment
     answers: dy.DataFrame[Answers] | None = None  # where there are few possible answers
+    outvoted: dy.DataFrame[OutvotedVotes] = field(default_factory=OutvotedVotes.create_empty)

@@ -33,6 +33,7 @@ class FrameFindings:
     groups: pl.DataFrame  # rings, suspect groups and shared faults: ring, kind, cause, size...
     counts: IngestCounts
     assessment: Assessment
+    answers: pl.DataFrame | None  # where there are few possible: workunit, result, p_right
 
 
 def audit_frame(
@@ -62,4 +63,5 @@ def audit_frame(
         groups=pl.DataFrame(groups, _GROUP_COLUMNS, orient="row"),
         counts=log.counts,
         assessment=findings.assessment,
+        answers=None if findings.answers is None else findings.answers.drop("workunit_ix"),
     )

@@ -1,13 +1,11 @@
 """Ids that stay with a group from night to night, and are never given to another."""
 
-import dataclasses
 from collections import Counter
-from typing import cast
 
 import dataframely as dy
-import msgspec
 import polars as pl
 
+from votesift.detect.findings.threshold import renamed
 from votesift.store import Store
 from votesift.tables.findings import Findings
 
@@ -47,7 +45,7 @@ def with_stable_ids(store: Store, findings: Findings) -> Findings:
 
     tonight = current.select(method=pl.lit(method), ring=pl.col("ring").replace(ids), host="host")
     store.replace_table(_TABLE, pl.concat([known, tonight]).unique(), evidence=False)
-    return _renamed(findings, ids)
+    return renamed(findings, ids)
 
 
 def _continued(current: pl.DataFrame, known: pl.DataFrame) -> dict[str, str]:
@@ -66,19 +64,3 @@ def _continued(current: pl.DataFrame, known: pl.DataFrame) -> dict[str, str]:
         if ring not in ids and earlier not in ids.values():
             ids[ring] = earlier
     return ids
-
-
-def _renamed(findings: Findings, ids: dict[str, str]) -> Findings:
-    def rename[Frame: pl.DataFrame](frame: Frame) -> Frame:
-        return cast(Frame, frame.with_columns(pl.col("ring").replace(ids)))
-
-    groups = tuple(
-        msgspec.structs.replace(group, id=ids[group.id]) for group in findings.assessment.groups
-    )
-    return dataclasses.replace(
-        findings,
-        hosts=rename(findings.hosts),
-        workunits=rename(findings.workunits),
-        group_workunits=rename(findings.group_workunits),
-        assessment=msgspec.structs.replace(findings.assessment, groups=groups),
-    )

@@ -1,6 +1,6 @@
 """Groups of hosts that go wrong together."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 import msgspec
@@ -29,6 +29,7 @@ class Explained:
     findings: list[GroupFinding]
     votes: pl.DataFrame  # as from `weigh_votes`
     fit: Fit
+    times_read: bool
 
 
 def placed(group: Group, data: VoteData, votes: pl.DataFrame) -> Group:
@@ -45,6 +46,33 @@ def placed(group: Group, data: VoteData, votes: pl.DataFrame) -> Group:
     )
     named = tuple(sorted(filter(None, apps))) if len(strata.apps) > 1 else ()
     return msgspec.structs.replace(group, active_from=first, active_until=last, apps=named)
+
+
+def fold_in(data: VoteData, findings: list[GroupFinding], new: GroupFinding) -> None:
+    """Add what the times or the outputs show, to the groups of its hosts where they have one."""
+    for place, old in enumerate(findings):
+        inside, own = old.membership > 0.5, new.membership > 0.5
+        if (old.group.kind == "shared_fault" and new.intent) or not (inside & own).any():
+            continue
+        same_ring = new.intent > 0 and 2 * (inside & own).sum() > min(inside.sum(), own.sum())
+        moved = inside[data.host[new.votes["row"].to_numpy()]] | same_ring
+        votes = pl.concat([old.votes, new.votes.filter(moved)]).group_by("row").max().sort("row")
+        if same_ring:
+            first, second = (old, new) if old.group.kind == "ring" else (new, old)
+            observations = first.group.observations + second.group.observations
+            group = msgspec.structs.replace(
+                first.group, observations=observations, times=new.group.times
+            )
+            findings[place] = GroupFinding(
+                placed(group, data, votes),
+                np.maximum(old.membership, new.membership),
+                max(old.confidence, new.confidence),
+                votes,
+            )
+            return
+        findings[place] = replace(old, votes=votes)
+        new = replace(new, votes=new.votes.filter(~moved))
+    findings.append(new)
 
 
 def with_other_camp(

@@ -14,7 +14,11 @@ from votesift.detect.thresholds import LEAST_COMPARED, LEAST_LOST, SURE, UNCLEAR
 from votesift.tables.findings import Group
 
 _LIKELY = 0.5
-_PREFIXES = {"ring": "R", "suspect": "S", "shared_fault": "F"}
+_VERDICTS = {
+    "ring": ("colluding", "in a ring that {}"),
+    "suspect": ("suspect", "in a group that {}"),
+    "shared_fault": ("shared_fault", "wrong together with others, explained by {}"),
+}
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,8 @@ class Judged:
     groups: list[tuple[Group, GroupFinding]]
 
 
-def judge_hosts(data: VoteData, explained: Explained, threshold: float) -> Judged:
+def judge_hosts(data: VoteData, explained: Explained) -> Judged:
+    """Every likely member of a ring is colluding here; `at_threshold` has the last word."""
     hosts = data.hosts
     plots = [finding for finding in explained.findings if finding.group.kind != "shared_fault"]
     p_colluding = sum((it.confidence * it.intent * it.membership for it in plots), np.zeros(hosts))
@@ -35,33 +40,17 @@ def judge_hosts(data: VoteData, explained: Explained, threshold: float) -> Judge
     free = np.ones(hosts, np.bool_)
     for finding in sorted(explained.findings, key=_precedence):
         members = free & (finding.membership > _LIKELY)
-        group, accused = finding.group, members & (p_colluding >= threshold)
-        if group.kind == "ring" and accused.sum() < 2:
-            cause = "may return the same wrong results, but the evidence is thin"
-            group = msgspec.structs.replace(group, kind="suspect", cause=cause, ban_withheld=None)
+        group = finding.group
         if not members.any():
             continue
         free &= ~members
-        if group.kind == "shared_fault":
-            verdict[members] = "shared_fault"
-            reason[members] = f"wrong together with others, explained by {group.cause}"
-            if members.sum() == 1:
-                verdict[members], reason[members] = "faulty", f"often wrong, through {group.cause}"
-        elif group.kind == "suspect":
-            verdict[members], reason[members] = "suspect", f"in a group that {group.cause}"
-        else:
-            verdict[members], reason[members] = (
-                "suspect",
-                "votes like a ring's member, but too seldom to be sure",
-            )
-            verdict[accused], reason[accused] = (
-                "colluding",
-                "returns the same wrong results as its ring",
-            )
-        number = 1 + sum(named.kind == group.kind for named, _ in groups)
-        ring[members] = name = f"{_PREFIXES[group.kind]}{number}"
-        size = int((accused if group.kind == "ring" else members).sum())
-        groups.append((msgspec.structs.replace(group, id=name, size=size), finding))
+        if group.kind == "shared_fault" and members.sum() == 1:
+            verdict[members], reason[members] = "faulty", f"often wrong, through {group.cause}"
+            continue
+        verdict[members], why = _VERDICTS[group.kind]
+        reason[members] = why.format(group.cause)
+        ring[members] = name = str(len(groups))
+        groups.append((msgspec.structs.replace(group, id=name, size=int(members.sum())), finding))
 
     torn = free & (p_colluding > _LIKELY)
     verdict[torn], reason[torn] = "suspect", "votes like a member of one of several rings"

@@ -75,6 +75,9 @@ class RingJudge:
         if not conditional and not data.answers.few and _is_one_output(data, own):
             return _recast(finding, "shared_fault", "a constant output on some workunits")
         if not borne_out:
+            if data.answers.few and log_odds < 0:
+                doubt = "is one of two camps, and only gold answers can show which side is right"
+                return _recast(finding, "suspect", doubt)
             if self._like_minded[ring]:
                 doubt = "agrees more than chance explains, but like-minded workers sometimes do"
                 return _doubted(finding, doubt)

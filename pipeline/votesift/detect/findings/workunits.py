@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from votesift.detect.data.arrays import Flags, Ints
+from votesift.detect.data.arrays import Flags
 from votesift.detect.data.votes import VoteData
 from votesift.detect.findings.groups import GroupFinding
 from votesift.detect.inference.posterior import WEIGHED_VOTES
@@ -24,7 +24,7 @@ _CARRIERS = {
 class Doubts:
     workunits: pl.DataFrame  # the columns of WorkunitFindings
     group_workunits: pl.DataFrame
-    outvoted: Ints  # by host
+    outvoted: pl.DataFrame  # the columns of OutvotedVotes
 
 
 def find_doubts(
@@ -48,26 +48,30 @@ def find_doubts(
     )
     # The fit took each group as real. Take back the part of the doubt that rests on that.
     unproven = (p_faked * (1 - pl.col("confidence"))).fill_null(0)
+    p_wrong = pl.max_horizontal("p_wrong", p_faked) - unproven
+    if data.answers.few and len(votes):  # the consensus has discounted the groups already
+        p_wrong = pl.col("p_wrong")
     failed = data.workunit_of(np.flatnonzero((data.checked < 0) & data.accepted)).tolist()
     table = (
         accepted.join(carried, "workunit", "full", coalesce=True)
-        .with_columns(p_wrong=pl.max_horizontal("p_wrong", p_faked) - unproven)
+        .with_columns(p_wrong=p_wrong)
         .filter((pl.col("p_wrong") >= LEAST_DOUBT / 2) | pl.col("workunit").is_in(failed))
         .join(rivals, "workunit", "left")
         .with_columns(pl.when(p_faked > 0.5 * pl.col("p_wrong")).then(pl.col("ring", "kind")))
     )
     table = _describe(log, data, table)
 
-    beaten = table.filter(pl.col("p_wrong") > 0.5, pl.col("ring").is_not_null())["workunit_ix"]
+    beaten = table.filter(pl.col("p_wrong") >= 0.5, pl.col("ring").is_not_null())["workunit_ix"]
     right = votes.filter(~pl.col("accepted"), p_correct > 0.5)
-    outvoted = right.filter(pl.col("workunit").is_in(beaten.cast(pl.Int64).implode()))["host"]
+    outvoted = right.filter(pl.col("workunit").is_in(beaten.cast(pl.Int64).implode()))
+    outvoted = outvoted.select(workunit_ix="workunit", host_ix="host").sort(pl.all())
     group_workunits = (
         faked.group_by("ring", workunit_ix="workunit")
         .agg(probability=(p_faked * pl.col("confidence")).max().round(6))
         .filter(pl.col("probability") >= LEAST_DOUBT)
         .sort("ring", "workunit_ix")
     )
-    return Doubts(table, group_workunits, np.bincount(outvoted.to_numpy(), minlength=data.hosts))
+    return Doubts(table, group_workunits, outvoted)
 
 
 def _faked_votes(data: VoteData, groups: list[tuple[Group, GroupFinding]]) -> pl.DataFrame:
@@ -89,13 +93,15 @@ def _describe(log: VoteLog, data: VoteData, table: pl.DataFrame) -> pl.DataFrame
     workunit = table["workunit"].to_numpy()
     winners = np.flatnonzero(data.accepted) if len(table) else np.zeros(0, np.int64)
     winner = winners[np.searchsorted(winners, data.start[workunit])]
-    checked = pl.col("checked")
+    checked, least = pl.col("checked"), 1 - pl.col("p_wrong")
+    if not data.answers.few:  # where nobody may have been right, beating the winner is not enough
+        least = pl.max_horizontal(least, 0.5 * pl.col("p_wrong"))
     table = table.with_columns(
         winner=winner,
         checked=data.checked[winner],
         voters=data.size[workunit],
         unanimous=data.unanimous[workunit],
-        rival=pl.when(pl.col("p_rival") > 0.5 * pl.col("p_wrong")).then("rival"),
+        rival=pl.when(pl.col("p_rival") > least).then("rival"),
     ).with_columns(
         p_wrong=pl.when(checked < 0).then(1).when(checked > 0).then(0).otherwise("p_wrong").round(6)
     )

@@ -8,7 +8,7 @@ from votesift.detect.data.arrays import Floats
 from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.data.layout import UNSEEN
 from votesift.detect.hypotheses.bias import copying
-from votesift.detect.hypotheses.sides import is_the_honest_side
+from votesift.detect.hypotheses.sides import is_against_the_crowd, is_the_honest_side
 from votesift.detect.inference.em import Fit, fit_model
 from votesift.detect.inference.m_step import UNEQUAL_ERRORS
 from votesift.detect.inference.starts import change_rings
@@ -16,7 +16,14 @@ from votesift.detect.inference.witnessed import witnessed_fakes
 from votesift.detect.model.attacks import AGREEMENTS, EVIDENCE
 from votesift.detect.model.parameters import COMPUTES
 from votesift.detect.model.workunit import EQUAL_ERROR_PAIRS, ERROR_PAIRS
-from votesift.detect.thresholds import LEAST_COPYING, MOST_PER_VOTE, RING_COST, WORTH_A_MENTION
+from votesift.detect.thresholds import (
+    CLEAR_COPYING,
+    LEAST_COPYING,
+    MOST_PER_VOTE,
+    RING_COST,
+    UNDECIDED,
+    WORTH_A_MENTION,
+)
 
 MANY_RINGS = 5
 _OVERWHELMING = 150.0  # beyond this, fitting again without the ring could change nothing
@@ -55,6 +62,8 @@ def confirm(graph: FactorGraph, fit: Fit, ringless: Fit) -> Confirmed:
                 again = fit_model(graph, change_rings(graph, fit, [], []))
                 rival = max(rival, again, key=lambda candidate: candidate.log_likelihood)
             gains[ring] = min(fit.log_likelihood - rival.log_likelihood, agreement[ring])
+            if gains[ring] < RING_COST and _is_other_camp(graph, fit, ring):
+                gains[ring] = RING_COST + np.log(UNDECIDED / (1 - UNDECIDED))
             if gains[ring] < RING_COST + WORTH_A_MENTION:
                 fit = rival
                 break
@@ -74,6 +83,13 @@ def evidence_of_agreement(graph: FactorGraph, fit: Fit) -> Floats:
     lead = fit.expected.ring_counts[:, :, EVIDENCE].sum(1)
     capped: Floats = np.minimum(lead, MOST_PER_VOTE * votes)
     return capped
+
+
+def _is_other_camp(graph: FactorGraph, fit: Fit, ring: int) -> bool:
+    """Whether the rival wins only by taking its sheet for the truth, and the crowd for misled."""
+    if not graph.data.answers.few or copying(graph, fit)[ring] < CLEAR_COPYING:
+        return False
+    return is_against_the_crowd(graph, fit.membership[:, ring] > 0.5)
 
 
 def _keeping(graph: FactorGraph, fit: Fit, rings: list[int], ringless: Fit) -> Fit:

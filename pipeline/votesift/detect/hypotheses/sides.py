@@ -19,6 +19,7 @@ from votesift.detect.thresholds import LOCAL_MAJORITY
 
 _LARGE_SHARE = 0.3  # of the votes, from which the other side is tried as the ring
 _SELDOM = 0.25  # a majority that wins no more disputes than this is just outvoting faults
+_CLEARLY = 4.0  # standard deviations
 _LONE_ERROR = 0.4
 _DECISIVE = 40.0  # log likelihood by which the log alone may overrule the count of votes
 
@@ -93,6 +94,22 @@ def is_the_honest_side(graph: FactorGraph, fit: Fit, ring: int) -> bool:
         return False
     seldom = rings.attack[ring, MAJORITY] * rings.join[ring] < _SELDOM
     return bool(seldom or (fit.rings > 1 and not needs_majority(rings, ring)))
+
+
+def is_against_the_crowd(graph: FactorGraph, member: Flags) -> bool:
+    """Whether outsiders agree with each other clearly more than with it, as never with experts."""
+    data = graph.data
+    inside, result = member[data.host], data.by_vote(data.start[:-1]) + data.group
+    met = data.by_vote(data.count_by_workunit(inside) + 0.0)
+    peers = data.by_vote(data.size) - met - 1
+    votes = ~inside & (met > 0) & (peers > 0)
+    with_it, with_peers = (
+        np.bincount(result, it, len(result))[result[votes]] for it in (inside, ~inside)
+    )
+    lead = np.bincount(
+        result[votes] - data.group[votes], (with_peers - 1) / peers[votes] - with_it / met[votes]
+    )
+    return bool(lead.sum() > _CLEARLY * np.sqrt(lead @ lead))
 
 
 def is_new(data: VoteData, trait: Trait, carried: Flags) -> bool:

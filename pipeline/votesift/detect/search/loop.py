@@ -78,6 +78,10 @@ def _search_rings(graph: FactorGraph, base: Fit, ringless: Fit) -> Confirmed:
             fit = _simplified(graph, _regrouped(graph, fit, ratios, proposer.copy_rate))
             found = confirm(graph, fit, ringless)
             margin = WORTH_A_MENTION if found.fit.rings > best.fit.rings else improvement
+            if graph.data.answers.few and found.fit.rings > best.fit.rings:
+                margin = (
+                    -np.inf
+                )  # each was set against a fit without it, and may be one of two camps
             if found.fit.rings and _merit(found.fit) > _merit(best.fit) + margin:
                 best, base = found, found.fit
                 break
