@@ -15,7 +15,8 @@ import polars as pl
 
 import votesift
 from votesift.report import Summary
-from votesift.report.rows import HOST_COLUMNS, WORKUNIT_COLUMNS
+from votesift.report.evidence import EVIDENCE_COLUMNS
+from votesift.report.rows import ANSWER_COLUMNS, HOST_COLUMNS, WORKUNIT_COLUMNS
 from votesift.store import Manifest
 from votesift.store.parts import SCHEMAS
 from votesift.tables.pairs import Pairs
@@ -35,6 +36,8 @@ def published() -> dict[str, str]:
     documents = {
         "outputs/hosts": _table("hosts.csv: every host.", HOST_COLUMNS),
         "outputs/workunits": _table("workunits.csv: results in doubt.", WORKUNIT_COLUMNS),
+        "outputs/evidence": _table("evidence.csv: votes against the accused.", EVIDENCE_COLUMNS),
+        "outputs/answers": _table("answers.csv: the best answer to each task.", ANSWER_COLUMNS),
         "outputs/pairs": _table("pairs.parquet: each pair that met.", pair_ids | pair_counts),
         "outputs/summary": _json_schema(Summary),
         "store/manifest": _json_schema(Manifest),

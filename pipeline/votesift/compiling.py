@@ -30,6 +30,12 @@ def compiled[Function: Callable[..., Any]](function: Function, **options: Any) -
         return cast(Function, compile_and_cache(function))
 
 
+def is_cached(kernel: Any) -> bool:
+    """Whether a compiled function's machine code is on disk."""
+    name = kernel.py_func.__qualname__
+    return any(Path(kernel.stats.cache_path).glob(f"*.{name}-*.nbi"))
+
+
 def _private_folder() -> Path:
     """The cache holds code that will be run, so nobody else may be able to write to it."""
     folder = Path(tempfile.gettempdir(), f"votesift-compiled-{os.getuid()}")

@@ -15,7 +15,7 @@ from votesift.report import ReportOptions, write_outputs
 from votesift.tables import findings as found
 from votesift.tables.checks import AuditRound, ErrorRate, SpotChecks
 from votesift.tables.records import HostRecords, Records, WorkunitRecords
-from votesift.tables.runs import Change, RunInfo, SourceInfo
+from votesift.tables.runs import Bans, Change, RunInfo, SourceInfo
 from votesift.tables.sources import ProjectMark, Reading
 
 START = datetime(2026, 3, 4, 5, 6, 7, tzinfo=UTC)
@@ -65,10 +65,11 @@ class Audit:
     findings: found.Findings
     run: RunInfo
 
-    def write(self, folder, accused_before=(), **options):
+    def write(self, folder, released=(), **options):
         folder.mkdir(exist_ok=True)
         chosen = ReportOptions(**options)
-        return write_outputs(self.log, self.findings, self.run, folder, chosen, accused_before)
+        run = msgspec.structs.replace(self.run, bans=Bans(released=tuple(released)))
+        return write_outputs(self.log, self.findings, run, folder, chosen)
 
     def finding(self, **changes):
         return dataclasses.replace(self, findings=dataclasses.replace(self.findings, **changes))

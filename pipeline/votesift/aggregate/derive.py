@@ -15,8 +15,9 @@ from votesift.aggregate.encode import Encoder
 from votesift.aggregate.latest import TERMS
 from votesift.aggregate.names import Names
 from votesift.aggregate.partitions import at_most, each, rows_at_a_time, split, with_all_columns
+from votesift.aggregate.period import settle_window, workunits_near
 from votesift.aggregate.roster import Roster, draw_up
-from votesift.aggregate.selection import EVERYTHING, Selection, fit
+from votesift.aggregate.selection import EVERYTHING, Selection, fit, in_utc
 from votesift.aggregate.survey import judge_validators
 from votesift.aggregate.tally import Rules, Share, Tally, tally
 from votesift.errors import InputError, listed
@@ -58,12 +59,20 @@ def derive_votes(
         InputError: there is no vote, two projects are mixed, or a workunit has too many voters.
     """
     with saved.workspace(folder) if folder else nullcontext() as draft:
-        records = records.select(Records.column_names())
+        records, set_aside = records.select(Records.column_names()), Counter(rejected)
+        if selection.has_period:
+            selection = settle_window(selection, records, names or Names())
+            near = pl.col("workunit").is_in(workunits_near(selection, records).implode())
+            rows_given = records.select(pl.len()).collect().item()
+            records, batches = records.filter(near), None
+            if rows_given <= ROWS_IN_MEMORY:
+                records = records.collect().lazy()
+            workunits = None if workunits is None else workunits.filter(near)
+            set_aside["outside_period"] += rows_given - records.select(pl.len()).collect().item()
         roster, builds, tallies = _tally_all(
             records, workunits, hosts, names, selection, draft, executor, batches
         )
         in_memory: dict[str, list[pl.DataFrame]] = {"votes": [], "workunits": []}
-        set_aside = Counter(rejected)
         by_host = []
         vote_count = workunit_count = undecided = 0
         for number, part in enumerate(tallies):
@@ -86,6 +95,9 @@ def derive_votes(
             workunits=workunit_count,
             hosts=len(roster.hosts),
             workunits_without_accepted_result=undecided,
+            since=selection.since and in_utc(selection.since),
+            until=selection.until and in_utc(selection.until),
+            app=selection.app and _name_of(selection.app, builds),
         )
         _require_votes(counts, selection, sources)
         keys = ("host_ix", "app", "reason")
@@ -102,6 +114,10 @@ def derive_votes(
         counts=counts,
         set_aside=of_hosts,
     )
+
+
+def _name_of(app: str, builds: pl.DataFrame) -> str:
+    return str(dict(builds.select("app_id", "app").rows()).get(app, app))
 
 
 def _joined[S: dy.Schema](parts: list[pl.DataFrame], schema: type[S]) -> dy.LazyFrame[S]:

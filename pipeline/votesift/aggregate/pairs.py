@@ -33,11 +33,16 @@ def count_pairs(log: VoteLog, hosts: Sequence[int] | None = None) -> dy.LazyFram
     if hosts is not None:
         chosen = pl.Series(np.asarray(hosts, dtype=np.uint32))
         votes = votes.filter(pl.col("host_ix").is_in(chosen.implode()))
+    return pairs_among(votes, len(log.hosts))
+
+
+def pairs_among(votes: pl.LazyFrame, host_count: int) -> dy.LazyFrame[Pairs]:
+    """The same for some votes, which keep the order of Votes."""
 
     def read(
         columns: list[str] | None, keep: pl.Expr | None, most: int | None, _: int | None
     ) -> Iterator[pl.DataFrame]:
-        for counts in _blocks(votes.collect(), len(log.hosts)):
+        for counts in _blocks(votes.collect(), host_count):
             mean, low, high = beta_interval(counts["coincided"], counts["met"])
             block = counts.with_columns(mean=mean, low=low, high=high)
             if most is not None:

@@ -93,6 +93,12 @@ def find_merges(host_records: pl.LazyFrame) -> dict[str, str]:
     return final
 
 
+def current_hosts(host_records: pl.LazyFrame, merges: dict[str, str]) -> pl.DataFrame:
+    """Every host of the host tables, as last stated."""
+    ids = host_records.select(pl.col("host").replace(merges).unique()).collect()
+    return _with_traits(ids, host_records, merges)
+
+
 def _in_natural_order(ids: pl.Series) -> pl.Series:
     """Sort so that 9 comes before 10, and host9 before host10."""
     host = pl.col("host")
@@ -109,7 +115,7 @@ def _with_traits(
     traits = (
         host_records.with_columns(host=current, own=current == pl.col("host"))
         .join(hosts.lazy(), "host", "semi")
-        .sort("own", "changed", *_TRAITS)
+        .sort("own", "changed", pl.selectors.by_name("source", require_all=False), *_TRAITS)
         .group_by("host")
         .agg(pl.col(_TRAITS).last(ignore_nulls=True))
     )

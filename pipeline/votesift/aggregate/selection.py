@@ -8,6 +8,10 @@ import polars as pl
 from votesift.aggregate.reasons import because
 from votesift.errors import InputError, SettingsError
 
+NO_TIMES = (
+    "--since, --until and --window need the time of each vote, and this log has none. "
+    "Leave them out, or give a log with a time column."
+)
 _APPS_LISTED = 10
 
 
@@ -30,6 +34,10 @@ class Selection:
             raise SettingsError("--since and --window both set the start. Give only one of them.")
         if self.since and self.until and _unix(self.since) >= _unix(self.until):
             raise SettingsError("--since must be earlier than --until.")
+
+    @property
+    def has_period(self) -> bool:
+        return bool(self.since or self.until or self.window)
 
 
 EVERYTHING = Selection()
@@ -68,7 +76,7 @@ class Scope:
 
 
 def fit(selection: Selection, answers: pl.DataFrame) -> Scope:
-    """Settle the window, given the newest `second` of each `app`; refuse what cannot match."""
+    """Refuse what cannot match, given the newest `second` of each `app`. The window is settled."""
     start = _unix(selection.since) if selection.since else None
     end = _unix(selection.until) if selection.until else None
     if answers.is_empty():
@@ -78,13 +86,8 @@ def fit(selection: Selection, answers: pl.DataFrame) -> Scope:
         _require_app(app, answers["app"].drop_nulls().unique().sort().to_list())
         answers = answers.filter(pl.col("app") == app)
     newest = answers.select(pl.col("second").max()).item()
-    if newest is None and (selection.since or selection.until or selection.window):
-        raise InputError(
-            "--since, --until and --window need the time of each vote, and this log has none. "
-            "Leave them out, or give a log with a time column."
-        )
-    if selection.window is not None:
-        start = (newest if end is None else end) - selection.window.total_seconds()
+    if newest is None and selection.has_period:
+        raise InputError(NO_TIMES)
     return Scope(start, end, app)
 
 
@@ -97,5 +100,9 @@ def _require_app(app: str, known: list[str]) -> None:
         raise InputError(f"This log has no app {app!r}. Give --app one of {listed}{more}.")
 
 
+def in_utc(moment: datetime) -> datetime:
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
 def _unix(moment: datetime) -> float:
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    return in_utc(moment).timestamp()

@@ -44,7 +44,7 @@ def record_checks(log: VoteLog, ledger: Ledger, rows: pl.DataFrame, file: str) -
     refuse_other_spelling(filled, votes, ledger.planned, file)
     old = ledger.checks
     stated = pl.concat(
-        [old.with_columns(place=pl.lit(None, pl.String)), _judged(filled, votes, file)]
+        [old.with_columns(place=pl.lit(None, pl.String)), as_checks(filled, votes, file)]
     )
     refuse_contradictions(stated, file)
 
@@ -75,7 +75,7 @@ def _with_ids(log: VoteLog, rows: pl.DataFrame, file: str) -> pl.DataFrame:
     return rows.with_columns(workunit="id").drop("id")
 
 
-def _judged(rows: pl.DataFrame, votes: pl.DataFrame, file: str) -> pl.DataFrame:
+def as_checks(rows: pl.DataFrame, votes: pl.DataFrame, file: str) -> pl.DataFrame:
     """The rows as checks, each with its `place`."""
     winners = votes.group_by("workunit").agg(
         winners=pl.col("host").filter(_accepted).sort(),

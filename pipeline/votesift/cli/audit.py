@@ -12,6 +12,7 @@ from votesift.cli.terminal import say
 from votesift.cli.working import working
 lazy from votesift import workflow
 lazy from votesift.report.phrases import counted, share, some_of
+lazy from votesift.report.wording import error_rate
 
 commands = typer.Typer()
 audit = typer.Typer(
@@ -139,14 +140,11 @@ def status(store: shared.Store, as_json: shared.Json = False) -> None:
         f"; {checks.pending:,} more are planned. Trusted hosts: {some_of(trusted) or 'none'}."
     )
     if rate := checks.error_rate:
-        say(
-            f"Wrong accepted results: {share(rate.estimate, 1)} (95% interval {share(rate.low, 1)} "
-            f"to {share(rate.high, 1)}), from {counted(rate.checked, 'random check')}."
-        )
+        say(error_rate(rate))
     for made in checks.course:
         found = "no random check recorded"
         if made.cheater_share is not None:
-            found = f"{share(made.cheater_share, 1)} of the answers in random checks wrong"
+            found = f"{share(made.cheater_share, 1)} of the votes in random checks wrong"
         say(
             f"  Plan {made.plan}, {made.made:%Y-%m-%d}: {counted(made.planned, 'check')}, "
             f"audit probability {share(made.audit_probability, 1)}, {found}"

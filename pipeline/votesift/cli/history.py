@@ -12,6 +12,7 @@ from votesift.cli.terminal import say
 from votesift.errors import SettingsError
 lazy from votesift import workflow
 lazy from votesift.report.phrases import counted
+lazy from votesift.report.wording import repairs
 lazy from votesift.workflow import Status
 
 commands = typer.Typer()
@@ -43,14 +44,14 @@ def status(
 
 @commands.command(epilog='Example: votesift acknowledge R1 --store store --note "Hosts blocked"')
 def acknowledge(
-    ring: Annotated[str, typer.Argument(help="The id of a ring or a shared fault.")],
+    ring: Annotated[str, typer.Argument(help="The id of a group or a concern, as R1 or C1.")],
     store: shared.Store,
     note: Annotated[str | None, typer.Option(help="What was done about it.")] = None,
     withdraw: Annotated[
         bool, typer.Option("--withdraw", help="Let it raise alarms again.")
     ] = False,
 ) -> None:
-    """Keep a ring in the report, but raise no alarm until another host joins it."""
+    """Keep a ring in the report, but raise no alarm until it grows or cheats again."""
     if withdraw == (note is not None):
         raise SettingsError("Give either a --note that says what was done, or --withdraw.")
     if note is None:
@@ -58,7 +59,8 @@ def acknowledge(
         say(f"{ring} raises alarms again.")
     else:
         held = workflow.acknowledge(store, ring, note)
-        say(f"{held.ring} raises no alarm until a host joins its {len(held.hosts):,}.")
+        until = f" until a host joins its {len(held.hosts):,}" if held.hosts else ""
+        say(f"{held.ring} raises no alarm{until}{', or it cheats again' * (held.ring[0] == 'R')}.")
 
 
 @commands.command(epilog="Example: votesift forget exports/test-project.csv --store store")
@@ -66,9 +68,13 @@ def forget(
     sources: Annotated[list[str], typer.Argument(help="Names as 'votesift status' shows them.")],
     store: shared.Store,
 ) -> None:
-    """Remove from a store, for good, all that was read from some sources."""
-    for source in workflow.forget(store, sources):
-        say(f"Removed {counted(source.reading.rows, 'row')} of {source.name}.")
+    """Remove from a store, for good, the rows that only these sources brought."""
+    forgotten = workflow.forget(store, sources)
+    say(f"Removed {counted(sum(it.reading.rows for it in forgotten), 'row')}.")
+    for source in forgotten.kept:
+        say(f"Kept {counted(source.reading.rows, 'row')} that {source.name} brought too.")
+    if forgotten.kept:
+        say("To remove those, forget that source as well.")
 
 
 def _describe(found: Status, everything: bool) -> Iterator[str]:
@@ -78,9 +84,12 @@ def _describe(found: Status, everything: bool) -> Iterator[str]:
     )
     if found.last_arrival:
         yield f"New votes last arrived at {_time(found.last_arrival)} UTC."
+    if found.repairs:
+        yield repairs(found.repairs)
 
     sources = [
-        f"{_time(it.read_at)}  {it.reading.rows:>11,} rows  {it.name} ({it.reading.format})"
+        f"{_time(it.read_at)}  {it.reading.rows:>11,} rows  {' = '.join(it.names)} "
+        f"({it.reading.format})"
         for it in sorted(found.sources, key=lambda source: source.read_at)
     ]
     yield from _section("Sources", sources, everything)
@@ -95,6 +104,8 @@ def _describe(found: Status, everything: bool) -> Iterator[str]:
 
     held = [f"{_time(it.time)}  {it.ring}: {it.note}" for it in found.acknowledged]
     yield from _section("Acknowledged", held, everything=True)
+    cleared = [f"{_time(it.time)}  host {it.host}: {it.note}" for it in found.cleared]
+    yield from _section("Cleared", cleared, everything=True)
 
 
 def _section(title: str, lines: Sequence[str], everything: bool) -> Iterator[str]:

@@ -41,7 +41,9 @@ def inspect_logs(
     inputs: Sequence[str], options: ingest.ReadOptions, set_aside: Path | None, progress: Progress
 ) -> Inspection:
     discovery = ingest.discover(inputs, options)
-    found = Inspection(notes=[*discovery.notes, *discovery.skipped])
+    found = Inspection(
+        notes=[*discovery.notes, *map(" was not read: ".join, discovery.skipped.items())]
+    )
     with tempfile.TemporaryDirectory(prefix="votesift-") as name:
         folder = Path(name)
         spool = _Spool(folder, sum(source.size or 0 for source in discovery.sources), progress)

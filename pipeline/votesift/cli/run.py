@@ -53,11 +53,12 @@ def run(
     pseudonymise_key: shared.PseudonymiseKey = None,
     graph: shared.Graph = False,
     pairs: shared.Pairs = False,
+    block_all: shared.BlockAll = False,
     as_json: shared.Json = False,
     quiet: Annotated[bool, shared.switch("quiet", "Print nothing unless there is news.")] = False,
     fail_on_findings: Annotated[
         bool,
-        shared.switch("fail-on-findings", "Exit 3 for an unacknowledged ring or shared fault."),
+        shared.switch("fail-on-findings", "Exit 3 for an unacknowledged ring, fault or concern."),
     ] = False,
     alarm_after: Annotated[
         timedelta | None,
@@ -77,6 +78,13 @@ def run(
 
     With --store and no input, audit the store as it is.
     """
+
+    def tell(outcome: Outcome) -> None:
+        if as_json:
+            say_json(_document(outcome))
+        elif outcome.has_news or not quiet:
+            say(plain_answer(outcome.summary, out))
+
     with working(quiet=quiet) as progress:
         outcome = workflow.run(
             inputs or [],
@@ -88,17 +96,13 @@ def run(
             selection=Selection(since, until, window, app),
             detection=DetectSettings(method, threshold),
             report_options=shared.report_options(
-                context, project_url, pseudonymise, pseudonymise_key, graph, pairs
+                context, project_url, pseudonymise, pseudonymise_key, graph, pairs, block_all
             ),
             alarm_after=alarm_after,
             scheduler=scheduler,
             progress=progress,
+            tell=tell,
         )
-
-    if as_json:
-        say_json(_document(outcome))
-    elif outcome.has_news or not quiet:
-        say(plain_answer(outcome.summary, out))
     if metrics:
         workflow.write_metrics(outcome, metrics)
     if outcome.silence:

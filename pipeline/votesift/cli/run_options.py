@@ -56,11 +56,12 @@ def report_options(
     key: str | None,
     graph: bool,
     pairs: bool,
+    block_all: bool,
 ) -> ReportOptions:
     """A key in the environment or in a file waits for --pseudonymise. A typed one demands it."""
     source = context.get_parameter_source("pseudonymise_key")
     meant = pseudonymise or (source is not None and source.name == "COMMANDLINE")
-    return ReportOptions(project_url, pseudonymise, key if meant else None, graph, pairs)
+    return ReportOptions(project_url, pseudonymise, key if meant else None, graph, pairs, block_all)
 
 
 INPUTS_HELP = "Files, folders or database URLs; - is standard input."
@@ -119,6 +120,10 @@ PseudonymiseKey = Annotated[
 ]
 Graph = Annotated[bool, switch("graph", "Also write graph.graphml.")]
 Pairs = Annotated[bool, switch("pairs", "Also write pairs.parquet.")]
+BlockAll = Annotated[
+    bool,
+    switch("block-all", "Put every colluding host in block.sql, also where a ban is withheld."),
+]
 Scheduler = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="Read and aggregate on this Dask cluster."),

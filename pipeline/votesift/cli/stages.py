@@ -101,6 +101,7 @@ def detect(
         _describe_votes(summary.ingest),  # an earlier command's selection may leave most votes out
         paragraph(wording.headline(summary)),
         *map(describe_group, summary.groups),
+        bullets("Concerns", map(wording.concern, summary.concerns)),
         bullets("Notes", wording.notes(summary)),
         bullets("What this log could not have shown", wording.blind_spots(summary)),
         ["Next: 'votesift report' writes the report and the tables."],
@@ -118,18 +119,21 @@ def report(
     pseudonymise_key: shared.PseudonymiseKey = None,
     graph: shared.Graph = False,
     pairs: shared.Pairs = False,
+    block_all: shared.BlockAll = False,
     as_json: shared.Json = False,
 ) -> None:
     """Write the report and the tables for a store's findings."""
     options = shared.report_options(
-        context, project_url, pseudonymise, pseudonymise_key, graph, pairs
+        context, project_url, pseudonymise, pseudonymise_key, graph, pairs, block_all
     )
     with working() as progress:
-        summary = workflow.report(store, out, options, progress=progress)
-    if as_json:
-        say_json(summary)
-    else:
-        say(plain_answer(summary, out))
+        workflow.report(
+            store,
+            out,
+            options,
+            progress=progress,
+            tell=say_json if as_json else lambda summary: say(plain_answer(summary, out)),
+        )
 
 
 def _describe_votes(counts: IngestCounts) -> list[str]:

@@ -2,5 +2,6 @@
 
 lazy from votesift.detect.data.arrays import warm_up
 lazy from votesift.detect.methods import detect, weigh
+lazy from votesift.detect.model.workunit import is_compiled
 
-__all__ = ["detect", "warm_up", "weigh"]
+__all__ = ["detect", "is_compiled", "warm_up", "weigh"]

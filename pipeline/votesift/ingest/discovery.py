@@ -31,7 +31,7 @@ class _MayBeALog(InputError):
 class NoLogsError(InputError):
     """A folder with nothing to read in it, which need not stop an audit of earlier logs."""
 
-    def __init__(self, message: str, skipped: tuple[str, ...] = ()) -> None:
+    def __init__(self, message: str, skipped: dict[str, str]) -> None:
         super().__init__(message)
         self.skipped = skipped
 
@@ -40,14 +40,14 @@ class NoLogsError(InputError):
 class Discovery:
     sources: list[Source]
     notes: tuple[str, ...] = ()  # whole sentences for the operator
-    skipped: tuple[str, ...] = ()  # the same, of files that may be logs and cannot be read
+    skipped: dict[str, str] = field(default_factory=dict)  # a file that may be a log -> its fault
     config: Path | None = None  # the project's config.xml, where one is at hand
 
 
 @dataclass
 class _Remarks:
     notes: list[str] = field(default_factory=list)
-    skipped: list[str] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)
 
 
 def discover(inputs: Sequence[str], options: ReadOptions = DEFAULTS) -> Discovery:
@@ -64,7 +64,7 @@ def discover(inputs: Sequence[str], options: ReadOptions = DEFAULTS) -> Discover
     places = (Path(str(it)) for it in inputs if not is_url(str(it)))
     configs = (folder / "config.xml" for place in places for folder in _project_folders(place))
     config = next((it for it in configs if it.is_file()), None)
-    return Discovery(list(sources.values()), tuple(remarks.notes), tuple(remarks.skipped), config)
+    return Discovery(list(sources.values()), tuple(remarks.notes), remarks.skipped, config)
 
 
 def _project_folders(place: Path) -> list[Path]:
@@ -104,8 +104,8 @@ def _sources_of(given: str, options: ReadOptions, remarks: _Remarks) -> list[Sou
                 if found
                 else ""
             )
-            + " ".join(remarks.notes + remarks.skipped),
-            tuple(remarks.skipped),
+            + " ".join([*remarks.notes, *map(": ".join, remarks.skipped.items())]),
+            remarks.skipped,
         )
     return found
 
@@ -124,7 +124,7 @@ def _sources_in(folder: Path, options: ReadOptions, remarks: _Remarks) -> list[S
             else:
                 passed_over.append(path)
         except _MayBeALog as doubt:
-            remarks.skipped.append(f'"{source.name}" may be a log, and was not read: {doubt}')
+            remarks.skipped[source.name] = str(doubt)
     if passed_over:
         # Tables come first: if one was meant as a log, its name must not drown in the rest.
         passed_over.sort(key=lambda path: not _TABLE.search(path.name))

@@ -1,12 +1,14 @@
 """The short answer for a terminal: what was read, what was found, what to do next."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from votesift.report import wording
 from votesift.report.advice import next_steps
 from votesift.report.layout import Lines, bullets, document, labelled, paragraph, paragraphs
-from votesift.report.phrases import counted, sentence, short, some_of
+from votesift.report.phrases import counted, short, some_of
 from votesift.report.summary import GroupSummary, Summary
+from votesift.report.vocabulary import speaking_to
 
 _MOST_GROUPS = 5
 _MOST_NOTES = 12
@@ -14,19 +16,22 @@ _MOST_NOTES = 12
 
 def plain_answer(summary: Summary, out: Path) -> str:
     """The outcome of a run whose outputs are in `out`, as plain text."""
-    notes = wording.notes(summary)
-    return document(
-        _what_was_read(summary),
-        paragraph(wording.headline(summary)) + labelled(wording.overview(summary)),
-        bullets("Concerns", map(sentence, summary.concerns)),
-        *map(describe_group, summary.groups[:_MOST_GROUPS]),
-        _left_out(len(summary.groups) - _MOST_GROUPS, "more group"),
-        bullets("Since the last run", _news(summary)),
-        bullets("Notes", notes[:_MOST_NOTES] + _left_out(len(notes) - _MOST_NOTES, "more note")),
-        bullets("What this log could not have shown", wording.blind_spots(summary)),
-        _next(summary),
-        [f"Report: {out / 'report.html'}"],
-    )
+    with speaking_to(summary.audience, summary.names):
+        return document(
+            _what_was_read(summary),
+            paragraph(wording.headline(summary)) + labelled(wording.overview(summary)),
+            bullets(
+                "Concerns", _first(map(wording.concern, summary.concerns), _MOST_NOTES, "concern")
+            ),
+            bullets("Since the last run", _first(wording.changes(summary), _MOST_GROUPS, "change")),
+            *map(describe_group, summary.groups[:_MOST_GROUPS]),
+            _left_out(len(summary.groups) - _MOST_GROUPS, "group"),
+            bullets("Notes", _first(wording.notes(summary), _MOST_NOTES, "note")),
+            bullets("What this log could not have shown", wording.blind_spots(summary)),
+            bullets("Prevention", map(wording.prevention, summary.prevention)),
+            _next(summary),
+            [f"Report: {out / 'report.html'}"],
+        )
 
 
 def describe_group(group: GroupSummary) -> Lines:
@@ -47,23 +52,18 @@ def _what_was_read(summary: Summary) -> Lines:
     return paragraphs(lines)
 
 
-def _news(summary: Summary) -> list[str]:
-    if summary.changes is None:
-        return []
-    news = [change for change in summary.changes if change.status != "unchanged"]
-    if not news:
-        return ["No group has appeared, changed or gone."]
-    lines = [f"{change.ring}: {wording.change_since(change)}" for change in news[:_MOST_GROUPS]]
-    return lines + _left_out(len(news) - _MOST_GROUPS, "more change")
-
-
 def _next(summary: Summary) -> Lines:
     """A command has a line to itself, so that it can be copied."""
-    lines = ["Next:"]
+    lines = []
     for step in next_steps(summary):
-        lines += paragraph(step.text, "  - ") + paragraphs([step.command], " " * 6)
-    return lines
+        lines += paragraph(step.text, "  - ") + [f"      {step.command}"] * bool(step.command)
+    return ["Next:", *lines] if lines else []
+
+
+def _first(lines: Iterable[str], most: int, noun: str) -> list[str]:
+    lines = list(lines)
+    return lines[:most] + _left_out(len(lines) - most, noun)
 
 
 def _left_out(number: int, noun: str) -> list[str]:
-    return [f"The report has {counted(number, noun)}."] if number > 0 else []
+    return [f"The report has {counted(number, f'more {noun}')}."] if number > 0 else []

@@ -33,6 +33,7 @@ class LineChart:
     x_label: str = ""
     y_label: str = ""
     y_range: tuple[float, float] | None = None  # widened, if need be, to hold the data
+    y_unit: str = ""  # follows each number on the axis
 
 
 @dataclass(frozen=True)

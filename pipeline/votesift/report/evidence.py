@@ -6,6 +6,7 @@ import dataframely as dy
 import polars as pl
 
 from votesift.report.ballots import among
+from votesift.report.phrases import chance, counted
 from votesift.report.rows import PROBABLY_WRONG
 from votesift.tables.findings import Findings
 from votesift.tables.votes import VoteLog
@@ -92,6 +93,22 @@ def telling_votes(
         .join(hosts.select("host_ix", "host", "ring"), "host_ix", maintain_order="left")
         .sort("ring", "host_ix", nulls_last=True, maintain_order=True)
     )
+
+
+def how_it_fared(outcome: str, agreed: int, differed: int, p_wrong: float | None) -> str:
+    """A row of `telling_votes` in words, which name no other host."""
+    company = (
+        f"{counted(agreed, 'other host')} returned the same"
+        if agreed
+        else "no other host returned the same"
+    )
+    dissent = (
+        f" and {differed:,} did not"
+        if differed and agreed
+        else f", against {differed:,}" * bool(differed)
+    )
+    doubt = "" if p_wrong is None else f"; {chance(p_wrong)} likely to be wrong"
+    return f"its result was {outcome}; {company}{dissent}{doubt}"
 
 
 def _lone_wrongs(log: VoteLog, findings: Findings, host_ix: Sequence[int]) -> pl.LazyFrame:

@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from votesift.report.charts import round_ticks
 from votesift.report.periods import DAY, HOUR, WEEK, start_of_period
+from votesift.report.phrases import told_apart
 from votesift.report.portraits import Portrait
 from votesift.report.templating import render
 
@@ -23,29 +24,25 @@ _TIME_LABELS = 4
 
 
 def graph(portrait: Portrait, possible_members: Container[str]) -> Markup:
-    """The drawn hosts on a circle, joined where they met in the group's telling workunits."""
+    """The drawn hosts on a circle, with a line from each member to those that it met."""
     member = portrait.hosts["member"].to_numpy()
     # Members are centred on the left and outsiders on the right, an empty seat apart.
     seat = np.arange(len(member)) + ~member
     degrees = 180 - (seat - (member.sum() - 1) / 2) * 360 / (len(member) + 2)
     x, y = (_RADIUS * along(np.radians(degrees)) for along in (np.cos, np.sin))
-    links = {
-        "differed": np.triu(portrait.differed * np.not_equal.outer(member, member)),
-        "agreed": np.triu(portrait.agreed * np.outer(member, member), 1),
-    }
-    heaviest = max(counts.max(initial=1) for counts in links.values())
+    heaviest = max(portrait.pairs["met"], default=1)
     edges = [
         {
-            "kind": kind,
+            "kind": "agreed" if equal == met else "mixed" if 2 * equal >= met else "differed",
             "ends": f"{a} {b}",
             "path": f"M{x[a]:.0f} {y[a]:.0f}Q{(x[a] + x[b]) / 5:.0f} {(y[a] + y[b]) / 5:.0f} "
             f"{x[b]:.0f} {y[b]:.0f}",
-            "width": round(0.5 + 1.3 * math.sqrt(counts[a, b] / heaviest), 1),
+            "width": round(0.5 + 1.3 * math.sqrt(met / heaviest), 1),
         }
-        for kind, counts in links.items()
-        for a, b in np.argwhere(counts)
+        for a, b, met, equal in portrait.pairs.select("a", "b", "met", "equal").rows()
+        if member[a]
     ]
-    nodes = portrait.hosts.with_columns(degrees=degrees.round(1), on_left=x < 0).to_dicts()
+    nodes = _labelled(portrait).with_columns(degrees=degrees.round(1), on_left=x < 0).to_dicts()
     return render(
         "charts/graph.svg", nodes=nodes, edges=edges, possible=possible_members, radius=_RADIUS
     )
@@ -60,11 +57,17 @@ def matrix(portrait: Portrait) -> Markup:
     inside, outside = cell * member.sum(), cell * (~member).sum()
     return render(
         "charts/matrix.svg",
-        hosts=portrait.hosts.to_dicts(),
+        hosts=_labelled(portrait).to_dicts(),
         cell=cell,
         edges=(cell * np.arange(len(member)) + _GUTTER * ~member).tolist(),
         clusters=[(0, inside), (inside + _GUTTER, outside)],
         pairs=portrait.pairs.select("a", "b", "met", "coincided", level=level).rows(),
+    )
+
+
+def _labelled(portrait: Portrait) -> pl.DataFrame:
+    return portrait.hosts.with_columns(
+        label=pl.Series(told_apart(portrait.hosts["host"].to_list()))
     )
 
 

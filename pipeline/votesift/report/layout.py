@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 
 from votesift.report.phrases import short
+from votesift.report.vocabulary import spoken
 
 Lines = list[str]
 
@@ -13,7 +14,7 @@ _LONGEST_CELL = 80
 
 def paragraph(text: str, lead: str = "") -> Lines:
     return textwrap.wrap(
-        text,
+        spoken(text),
         _WIDTH,
         initial_indent=lead,
         subsequent_indent=" " * len(lead),
@@ -32,6 +33,7 @@ def bullets(title: str, items: Iterable[str]) -> Lines:
 
 
 def labelled(facts: Mapping[str, str]) -> Lines:
+    facts = {spoken(label): fact for label, fact in facts.items()}
     room = max(map(len, facts), default=0) + 2
     return [
         line
@@ -41,13 +43,16 @@ def labelled(facts: Mapping[str, str]) -> Lines:
 
 
 def table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str | int]]) -> Lines:
-    """A titled table with its counts to the right, or nothing if it has no rows."""
+    """A titled table with its counts to the right, or nothing if it has no rows.
+
+    A column without a heading holds our own words.
+    """
     body = list(rows)
     columns = []
     for heading, *values in zip(headings, *body, strict=True):
         counts = all(isinstance(value, int) for value in values)
         cells = [f"{cell:,}" if counts else short(str(cell), _LONGEST_CELL) for cell in values]
-        cells = [str(heading), *cells]
+        cells = [spoken(str(heading)), *(cells if heading else map(spoken, cells))]
         width = max(map(len, cells))
         columns.append([cell.rjust(width) if counts else cell.ljust(width) for cell in cells])
     lines = ["  ".join(["", *cells]).rstrip() for cells in zip(*columns, strict=True)]

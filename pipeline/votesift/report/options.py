@@ -17,6 +17,7 @@ class ReportOptions:
     pseudonymise_key: str | None = field(default=None, repr=False)  # random if not given
     graph: bool = False  # also write graph.graphml
     pairs: bool = False  # also write pairs.parquet
+    block_all: bool = False  # propose a ban for every colluding host, whatever the doubts
 
     def __post_init__(self) -> None:
         if self.project_url is not None and not _is_public_address(self.project_url):

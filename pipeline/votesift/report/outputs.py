@@ -1,21 +1,23 @@
 """Everything that a run leaves in its output folder."""
 
-from collections.abc import Collection
 from pathlib import Path
 
 import msgspec
+import polars as pl
 
 from votesift.aggregate import count_pairs
 from votesift.aggregate.result_column import result_flaw
-from votesift.report.actions import write_resubmissions, write_scripts
+from votesift.report.actions import decide_bans, write_scripts
+from votesift.report.ballots import among
 from votesift.report.evidence import EVIDENCE_COLUMNS, group_wrongs, telling_votes
 from votesift.report.exports import write_graph, write_pairs
 from votesift.report.options import ReportOptions
-from votesift.report.page import render_page
+from votesift.report.page import Tables, render_page
 from votesift.report.pseudonyms import pseudonymise
-from votesift.report.rows import answer_rows, host_rows, workunit_rows
+from votesift.report.rows import PROBABLY_WRONG, answer_rows, host_rows, workunit_rows
 from votesift.report.spreadsheet import write_csv
 from votesift.report.summary import Summary, summarise
+from votesift.report.vocabulary import audience_of
 from votesift.tables.findings import Findings
 from votesift.tables.runs import RunInfo
 from votesift.tables.votes import VoteLog
@@ -35,24 +37,32 @@ def write_outputs(
     run: RunInfo,
     folder: Path,
     options: ReportOptions = _DEFAULTS,
-    accused_before: Collection[str] = (),
+    to_resubmit: pl.DataFrame | None = None,
 ) -> Summary:
-    """Write a run's outputs into an empty folder, and return what summary.json holds."""
-    flaw = result_flaw(log)  # pseudonyms drop the digests
+    """Write a run's outputs into an empty folder, and return what summary.json holds.
+
+    `to_resubmit` has a store's open repairs. By default they are this run's wrong results.
+    """
+    flaw, audience = result_flaw(log), audience_of(run, findings.assessment)  # lost to pseudonyms
     if options.pseudonymise:
         log, findings, run = pseudonymise(log, findings, run, options.pseudonymise_key)
-    hosts, doubted = host_rows(log, findings), workunit_rows(log, findings)
+    bans = decide_bans(findings, run.bans, block_all=options.block_all)
+    hosts, doubted = host_rows(log, findings, bans), workunit_rows(log, findings)
     write_csv(hosts, folder / "hosts.csv")
     write_csv(doubted, folder / "workunits.csv")
-    accused = findings.hosts.filter(verdict="colluding")["host_ix"]
-    evidence = telling_votes(log, findings, group_wrongs(log, findings), accused)
-    write_csv(evidence.select(*EVIDENCE_COLUMNS), folder / "evidence.csv")
+    wrongs = group_wrongs(log, findings)
+    named = findings.hosts.remove(pl.col("verdict").is_in(["honest", "unknown"]))
+    evidence = telling_votes(log, findings, wrongs, named["host_ix"])
+    against_accused = evidence.filter(among("host", named.filter(verdict="colluding")["host"]))
+    write_csv(against_accused.select(*EVIDENCE_COLUMNS), folder / "evidence.csv")
     if findings.answers is not None:
         write_csv(answer_rows(findings.answers), folder / "answers.csv")
     if not options.pseudonymise:
-        write_scripts(findings, accused_before, folder)
-        if flaw is None:
-            write_resubmissions(doubted, folder)
+        if audience == "boinc":
+            write_scripts(bans, run.bans.released, folder)
+        due = doubted.filter(PROBABLY_WRONG) if to_resubmit is None else to_resubmit
+        if len(due) and flaw is None:
+            write_csv(due.select("workunit", "name", "p_wrong", "ring"), folder / "resubmit.csv")
     if options.pairs or options.graph:
         pairs = count_pairs(log)
         if options.pairs:
@@ -61,9 +71,20 @@ def write_outputs(
             write_graph(findings, pairs, folder / "graph.graphml")
 
     files = sorted(["report.html", *(path.name for path in folder.iterdir())])
-    summary = summarise(log, findings, run, flaw, files=files, pseudonymised=options.pseudonymise)
+    summary = summarise(
+        log,
+        findings,
+        run,
+        flaw,
+        files=files,
+        pseudonymised=options.pseudonymise,
+        audience=audience,
+        bans=bans,
+    )
     (folder / "summary.json").write_bytes(msgspec.json.format(msgspec.json.encode(summary)) + b"\n")
     project_url = None if options.pseudonymise else options.project_url
-    page = render_page(log, findings, summary, hosts, doubted, project_url)
+    page = render_page(
+        log, findings, summary, Tables(hosts, doubted, wrongs, evidence), project_url
+    )
     (folder / "report.html").write_text(page, "utf-8")
     return summary

@@ -3,19 +3,22 @@
 import base64
 import hashlib
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import polars as pl
 from markupsafe import Markup
 
 from votesift.report import group_charts
 from votesift.report.actions import is_boinc_id
-from votesift.report.advice import next_steps
+from votesift.report.advice import next_steps, store_option
 from votesift.report.ballots import answer_notes
+from votesift.report.lookup import make_lookup
 from votesift.report.periods import HOUR, WEEK
 from votesift.report.portraits import Portrait, portray
 from votesift.report.spot_checks import course_charts
 from votesift.report.summary import GroupSummary, Summary, outvoted_hosts
 from votesift.report.templating import render
+from votesift.report.vocabulary import speaking_to, spoken_page
 from votesift.tables.findings import Findings
 from votesift.tables.votes import VoteLog
 
@@ -54,17 +57,30 @@ class _GroupSection:
     portrait: Portrait | None
 
 
+class Tables(NamedTuple):
+    """What the CSV files are written from."""
+
+    hosts: pl.DataFrame
+    doubted: pl.DataFrame
+    wrongs: pl.DataFrame  # of `group_wrongs`
+    evidence: pl.DataFrame  # of `telling_votes`
+
+
 def render_page(
-    log: VoteLog,
-    findings: Findings,
-    summary: Summary,
-    hosts: pl.DataFrame,
-    doubted: pl.DataFrame,
-    project_url: str | None,
+    log: VoteLog, findings: Findings, summary: Summary, tables: Tables, project_url: str | None
 ) -> str:
-    """The whole page. `hosts` and `doubted` are the rows of hosts.csv and workunits.csv."""
+    with speaking_to(summary.audience, summary.names):
+        return spoken_page(_render(log, findings, summary, tables, project_url))
+
+
+def _render(
+    log: VoteLog, findings: Findings, summary: Summary, tables: Tables, project_url: str | None
+) -> str:
+    hosts, doubted, wrongs, evidence = tables
     groups = summary.groups[:MOST_GROUPS]
-    portraits = portray(log, findings, [it.id for it in groups[:MOST_PORTRAITS] if it.members])
+    portraits = portray(
+        log, findings, wrongs, [it.id for it in groups[:MOST_PORTRAITS] if it.members]
+    )
     members_each = min(MOST_ROWS, _MEMBER_ROWS // max(len(groups), 1))
     sections = [_section(group, hosts, portraits.get(group.id), members_each) for group in groups]
 
@@ -82,6 +98,8 @@ def render_page(
         "page/page.html",
         summary=summary,
         steps=next_steps(summary),
+        store_option=store_option(summary),
+        lookup=make_lookup(hosts, doubted, evidence),
         sections=sections,
         anchors={group.id: f"group-{number}" for number, group in enumerate(groups, 1)},
         doubted=Listing.of(doubted),

@@ -1,10 +1,11 @@
 """Numbers, times and names as a person reads them."""
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 
 _MOST_NAMES = 8
-_LABEL = 7  # characters
+_LABEL = 8  # characters
 
 
 def short(text: str, longest: int = 48) -> str:
@@ -15,10 +16,21 @@ def short(text: str, longest: int = 48) -> str:
     return "".join(sign if sign.isprintable() else ascii(sign)[1:-1] for sign in kept)
 
 
-def tail(name: str) -> str:
-    """A label for a chart. Ids tend to differ at the end."""
-    spelled = short(name[-_LABEL - 1 :])
-    return spelled if len(spelled) <= _LABEL else f"…{spelled[1 - _LABEL :]}"
+def told_apart(names: Sequence[str], longest: int = _LABEL) -> list[str]:
+    """Short labels. Each keeps the part in which the names differ, and none stands for two."""
+    long = sorted({name for name in names if len(name) > longest})
+    head = (
+        next((at for at, (a, b) in enumerate(zip(long[0], long[-1], strict=False)) if a != b), 0)
+        if long
+        else 0
+    )
+    labels = {name: name for name in names}
+    for name in long:
+        rest = name[min(head, len(name) - longest + 1) :]
+        labels[name] = short(rest if rest == name else f"…{rest}", longest)
+    counts = Counter(labels.values())
+    numbered = {name: f" ({at})" for at, name in enumerate(long, 1) if counts[labels[name]] > 1}
+    return [short(labels[name], 10 * longest) + numbered.get(name, "") for name in names]
 
 
 def capitalised(phrase: str) -> str:
@@ -32,7 +44,7 @@ def sentence(phrase: str) -> str:
 
 def some_of(names: Sequence[str]) -> str:
     """The first few names, and how many more there are."""
-    shown = ", ".join(map(short, names[:_MOST_NAMES]))
+    shown = ", ".join(told_apart(names[:_MOST_NAMES], 64))
     rest = len(names) - _MOST_NAMES
     return f"{shown} and {rest:,} more" if rest > 0 else shown
 

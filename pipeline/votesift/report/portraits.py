@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from votesift.aggregate import count_pairs
+from votesift.aggregate.pairs import pairs_among
 from votesift.report.ballots import among, every_vote
 from votesift.report.periods import HOUR, start_of_period
-from votesift.report.summary import PROBABLY
-from votesift.tables.findings import Findings
+from votesift.report.rows import PROBABLY, PROBABLY_WRONG
+from votesift.tables.findings import Findings, Group
 from votesift.tables.votes import VoteLog
 
 MEMBERS_DRAWN = 16
@@ -25,44 +24,65 @@ class Portrait:
     """What can be shown of one group."""
 
     hosts: pl.DataFrame  # those drawn, members first: `host_ix`, `host`, `verdict`, `member`
-    agreed: NDArray[np.int64]  # drawn host by drawn host: telling workunits with equal results
-    differed: NDArray[np.int64]
-    pairs: pl.DataFrame  # counts over the whole log; `a` and `b` are rows of `hosts`
+    pairs: pl.DataFrame  # counts while the group was active; `a` and `b` are rows of `hosts`
     hours: pl.DataFrame  # `hour`, members' `votes`, and workunits `won` or `lost` with its result
     examples: list[pl.DataFrame]  # every vote of a workunit
-    involved: pl.DataFrame  # `host`, and its votes where the group was wrong, as `involved`
+    involved: pl.DataFrame  # `host`, and its votes with the group's wrong result, as `involved`
 
 
 def portray(
-    log: VoteLog, findings: Findings, rings: Sequence[str], examples: int = 4
+    log: VoteLog, findings: Findings, wrongs: pl.DataFrame, rings: Sequence[str], examples: int = 4
 ) -> dict[str, Portrait]:
-    """A portrait of each of these groups."""
+    """A portrait of each of these groups. `wrongs` is the table of `group_wrongs`."""
     if not rings:
         return {}
     cast = _votes_of_members(log, findings, rings)
-    hours = _by_hour(cast)
+    wrongs = wrongs.join(wrong_workunits(findings), ["ring", "workunit_ix"], "semi")
+    hours = _by_hour(log, findings, cast, wrongs)
     involved = (
-        cast.group_by("ring", "host_ix")
-        .agg(involved=pl.col("probability").count())
+        wrongs.group_by("ring", "host_ix")
+        .agg(involved=pl.len())
         .join(findings.hosts.select("host_ix", "host"), on="host_ix")
     )
     telling = _telling_votes(log, findings, cast)
     votes_of = {ring: telling.filter(pl.col("ring") == ring) for ring in rings}
     drawn = {ring: _hosts_to_draw(votes, findings) for ring, votes in votes_of.items()}
     example_ix = {ring: pick_examples(votes, examples) for ring, votes in votes_of.items()}
-    pairs = count_pairs(log, pl.concat(drawn.values())["host_ix"].unique().to_list()).collect()
+    seated = log.votes.select("workunit_ix", "host_ix", "group", "majority", "second", "build_ix")
+    seated = seated.filter(among("host_ix", pl.concat(drawn.values())["host_ix"])).collect().lazy()
+    pairs = {
+        it.id: pairs_among(
+            seated.filter(while_active(log, it), among("host_ix", drawn[it.id]["host_ix"])),
+            len(log.hosts),
+        )
+        for it in findings.assessment.groups
+        if it.id in drawn
+    }
     ballots = every_vote(log, findings, pl.concat(example_ix.values()))
     return {
         ring: Portrait(
             drawn[ring],
-            *_agreements(votes_of[ring], drawn[ring]),
-            pairs=_among_drawn(pairs, drawn[ring]),
+            pairs=_among_drawn(pairs[ring].collect(), drawn[ring]),
             hours=hours.filter(pl.col("ring") == ring),
             examples=[ballots.filter(pl.col("workunit_ix") == ix) for ix in example_ix[ring]],
             involved=involved.filter(pl.col("ring") == ring).select("host", "involved"),
         )
         for ring in rings
     }
+
+
+def while_active(log: VoteLog, group: Group) -> pl.Expr:
+    """By vote: its workunit falls in the group's active time and apps."""
+    inside = pl.col("build_ix").is_not_null()
+    if group.apps:
+        inside = among("build_ix", log.builds.filter(pl.col("app").is_in(group.apps))["build_ix"])
+    if group.active_from and group.active_until:
+        inside &= (
+            pl.col("second")
+            .is_between(group.active_from.timestamp(), group.active_until.timestamp())
+            .fill_null(True)
+        )
+    return inside.any().over("workunit_ix")
 
 
 def wrong_workunits(findings: Findings) -> pl.DataFrame:
@@ -116,18 +136,23 @@ def _votes_of_members(log: VoteLog, findings: Findings, rings: Sequence[str]) ->
     )
 
 
-def _by_hour(cast: pl.DataFrame) -> pl.DataFrame:
-    timed = cast.lazy().drop_nulls("second")
-    timed = timed.with_columns(hour=start_of_period(pl.col("second"), HOUR))
-    wrong = (
-        timed.drop_nulls("probability")
-        .group_by("ring", "workunit_ix")
-        .agg(pl.col("hour").min(), pl.col("accepted").any())
-        .group_by("ring", "hour")
-        .agg(won=pl.col("accepted").sum(), lost=(~pl.col("accepted")).sum())
+def _by_hour(
+    log: VoteLog, findings: Findings, cast: pl.DataFrame, wrongs: pl.DataFrame
+) -> pl.DataFrame:
+    """What is `won` adds up to the group's damage."""
+    hour = start_of_period(pl.col("second"), HOUR).alias("hour")
+    damage = (
+        findings.workunits.filter(PROBABLY_WRONG).drop_nulls("ring").select("ring", "workunit_ix")
     )
-    active = timed.group_by("ring", "hour").agg(votes=pl.len())
-    return active.join(wrong, on=["ring", "hour"], how="left").fill_null(0).collect()
+    won = log.votes.filter("accepted", among("workunit_ix", damage["workunit_ix"]))
+    carried = won.select("workunit_ix", "second").collect().join(damage, "workunit_ix")
+    counts = [
+        votes.group_by("ring", "workunit_ix").agg(pl.min("second")).group_by("ring", hour).len(name)
+        for name, votes in (("won", carried), ("lost", wrongs.remove("accepted")))
+    ]
+    counts.append(cast.group_by("ring", hour).len("votes").cast({"ring": pl.String}))
+    every = pl.concat(counts, how="diagonal").drop_nulls("hour")
+    return every.group_by("ring", "hour").sum()
 
 
 def _telling_votes(log: VoteLog, findings: Findings, cast: pl.DataFrame) -> pl.DataFrame:
@@ -174,22 +199,6 @@ def _hosts_to_draw(votes: pl.DataFrame, findings: Findings) -> pl.DataFrame:
     closest = np.lexsort((-ties, hosts["verdict"] != "honest"))
     outsiders = closest[~member[closest] & (ties[closest] >= 1)][:OUTSIDERS_DRAWN]
     return hosts.with_columns(member=member)[[*picked, *map(int, outsiders)]]
-
-
-def _agreements(
-    votes: pl.DataFrame, drawn: pl.DataFrame
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """How often each two drawn hosts returned equal results, and how often different ones."""
-    seats = votes.join(drawn.select("host_ix").with_row_index("seat"), on="host_ix")
-
-    def together(*by: str) -> NDArray[np.int64]:
-        row = seats.select(pl.struct(by).rank("dense") - 1).to_series()
-        present = np.zeros((row.n_unique(), drawn.height), np.int64)
-        present[row, seats["seat"]] = 1
-        return present.T @ present
-
-    agreed = together("workunit_ix", "group")
-    return agreed, together("workunit_ix") - agreed
 
 
 def _among_drawn(pairs: pl.DataFrame, drawn: pl.DataFrame) -> pl.DataFrame:

@@ -6,7 +6,9 @@ are renumbered too, since their order follows the ids.
 
 import hmac
 import secrets
+from collections.abc import Iterable
 from datetime import datetime, timedelta
+from typing import overload
 
 import numpy as np
 import polars as pl
@@ -22,19 +24,21 @@ from votesift.tables.findings import (
     GroupKind,
     GroupWorkunits,
     HostFindings,
+    OutvotedVotes,
     WorkunitFindings,
 )
-from votesift.tables.runs import Change, RunInfo, SourceInfo
+from votesift.tables.runs import Bans, Change, Concern, RunInfo, SourceInfo, Standing
 from votesift.tables.sources import Reading
 from votesift.tables.votes import Builds, Hosts, VoteLog, Votes, Workunits
 
 _DIGITS = 14  # 56 bits: among a million hosts, the chance that two collide is 1 in 140,000
 _CAUSES: dict[GroupKind, str] = {
-    "ring": "Its hosts return the same wrong results.",
-    "suspect": "Its hosts show signs of acting together, but not enough to confirm a ring.",
+    "ring": "returns the same wrong results",
+    "suspect": "shows signs of acting together, but not enough to confirm a ring",
     "shared_fault": "A common trait or a constant output explains how its hosts go wrong.",
 }
 _WITHHELD = "The text of this {} is withheld, since it may quote the log."
+_NO_NOTE = "The note is withheld."
 _REASONS = {
     "colluding": "in a confirmed ring",
     "suspect": "some evidence, not enough",
@@ -53,6 +57,9 @@ class _Key:
 
     def name(self, kind: str, text: str) -> str:
         return f"{kind}-{self._digest(f'{kind}:{text}').hex()[:_DIGITS]}"
+
+    def names(self, kind: str, texts: Iterable[str]) -> tuple[str, ...]:
+        return tuple(sorted(self.name(kind, text) for text in texts))
 
     def column(self, column: str, kind: str | None = None) -> pl.Expr:
         """A keyed column. In a lazy table, only the rows that get collected are keyed."""
@@ -93,7 +100,16 @@ def _renumbered(column: str, new_numbers: pl.Series) -> pl.Expr:
 
 def _hide_log(log: VoteLog, key: _Key, host_ix: pl.Expr, workunit_ix: pl.Expr) -> VoteLog:
     week = start_of_period(pl.col("second"), WEEK).clip(lower_bound=0)
-    votes = log.votes.with_columns(host_ix, workunit_ix, week, digest=None)
+    votes = log.votes.with_columns(
+        host_ix,
+        workunit_ix,
+        week,
+        digest=None,
+        sent=None,
+        cpu_time=None,
+        elapsed_time=None,
+        granted_credit=None,
+    )
     workunits = log.workunits.with_columns(workunit_ix, name=None).sort("workunit_ix")
     hosts = log.hosts.with_columns(
         host_ix, *map(key.column, ("host", *HOST_TRAITS)), max_results_day=None
@@ -104,7 +120,12 @@ def _hide_log(log: VoteLog, key: _Key, host_ix: pl.Expr, workunit_ix: pl.Expr) -
         workunits=Workunits.cast(workunits.with_columns(key.column("workunit"))),
         hosts=Hosts.cast(hosts.sort("host_ix")),
         builds=Builds.cast(builds),
-        counts=log.counts,
+        counts=replace(
+            log.counts,
+            since=_monday(log.counts.since),
+            until=_monday(log.counts.until),
+            app=log.counts.app and key.name("app", log.counts.app),
+        ),
     )
 
 
@@ -137,6 +158,9 @@ def _hide_findings(
         group_workunits=GroupWorkunits.cast(of_groups.sort("ring", "workunit_ix")),
         assessment=_hide_assessment(findings.assessment, key),
         answers=answers,
+        outvoted=OutvotedVotes.cast(
+            findings.outvoted.with_columns(workunit_ix, host_ix).sort(pl.all())
+        ),
     )
 
 
@@ -145,10 +169,10 @@ def _hide_assessment(assessment: Assessment, key: _Key) -> Assessment:
         replace(
             group,
             cause=_CAUSES[group.kind],
-            apps=tuple(sorted(key.name("app", app) for app in group.apps)),
+            apps=key.names("app", group.apps),
             ban_withheld=group.ban_withheld and _WITHHELD.format("reason"),
-            active_from=group.active_from and _monday(group.active_from),
-            active_until=group.active_until and _monday(group.active_until),
+            active_from=_monday(group.active_from),
+            active_until=_monday(group.active_until),
         )
         for group in assessment.groups
     )
@@ -177,6 +201,19 @@ def _hide_run(run: RunInfo, key: _Key, other_notes: tuple[str, ...]) -> RunInfo:
         changes=changes,
         notes=(withheld,) if has_notes else (),
         spot_checks=run.spot_checks and _hide_spot_checks(run.spot_checks),
+        standings=tuple(_hide_standing(it, key) for it in run.standings),
+        concerns=tuple(
+            Concern(it.id, _WITHHELD.format("concern"), it.acknowledged and _NO_NOTE)
+            for it in run.concerns
+        ),
+        news=(_WITHHELD.format("news"),) * len(run.news),
+        bans=Bans(
+            outside={key.name("host", host): p for host, p in run.bans.outside.items()},
+            spared={key.name("host", host): why for host, why in run.bans.spared.items()},
+            released=key.names("host", run.bans.released),
+        ),
+        repairs=run.repairs,
+        project=run.project,
     )
 
 
@@ -189,12 +226,30 @@ def _hide_change(change: Change, key: _Key) -> Change:
     return Change(
         ring=change.ring,
         status=change.status,
-        joined=tuple(sorted(key.name("host", host) for host in change.joined)),
-        left=tuple(sorted(key.name("host", host) for host in change.left)),
-        acknowledged=None if change.acknowledged is None else "The note is withheld.",
+        joined=key.names("host", change.joined),
+        left=key.names("host", change.left),
+        acknowledged=change.acknowledged and _NO_NOTE,
     )
 
 
-def _monday(time: datetime) -> datetime:
+def _hide_standing(standing: Standing, key: _Key) -> Standing:
+    times = ("first_reported", "noted", "active_from", "active_until")
+    return replace(
+        standing,
+        hosts=key.names("host", standing.hosts),
+        joined=key.names("host", standing.joined),
+        apps=key.names("app", standing.apps),
+        note=standing.note and _NO_NOTE,
+        **{name: _monday(getattr(standing, name)) for name in times},
+    )
+
+
+@overload
+def _monday(time: datetime) -> datetime: ...
+@overload
+def _monday(time: datetime | None) -> datetime | None: ...
+def _monday(time: datetime | None) -> datetime | None:
+    if time is None:
+        return None
     midnight = time.replace(hour=0, minute=0, second=0, microsecond=0)
     return midnight - timedelta(days=time.weekday())

@@ -7,7 +7,7 @@ import polars as pl
 
 from votesift.report.ballots import among
 from votesift.report.traits import HOST_TRAITS
-from votesift.tables.findings import Answers, Findings, HostFindings, WorkunitFindings
+from votesift.tables.findings import BAN_STATES, Answers, Findings, HostFindings, WorkunitFindings
 from votesift.tables.votes import Hosts, VoteLog, Workunits
 
 PROBABLY = 0.5
@@ -22,15 +22,26 @@ def _published(schema: type[dy.Schema], names: Iterable[str] | None = None) -> d
     return {name: columns[name] for name in names or columns if not name.endswith("_ix")}
 
 
-HOST_COLUMNS = _published(HostFindings) | _published(Hosts, HOST_TRAITS)
+HOST_COLUMNS = (
+    _published(HostFindings)
+    | _published(Hosts, HOST_TRAITS)
+    | {
+        "ban": dy.Enum(
+            BAN_STATES,
+            nullable=True,
+            description="Of an accused host: whether block.sql has it, or why not.",
+        )
+    }
+)
 WORKUNIT_COLUMNS = _published(WorkunitFindings) | _published(Workunits, ["name"])
 ANSWER_COLUMNS = _published(Answers)
 
 
-def host_rows(log: VoteLog, findings: Findings) -> pl.DataFrame:
-    """Every host with its traits, the gravest verdict first."""
+def host_rows(log: VoteLog, findings: Findings, bans: pl.DataFrame) -> pl.DataFrame:
+    """Every host with its traits and its row of `decide_bans`, the gravest verdict first."""
     return (
         findings.hosts.join(log.hosts.select("host_ix", *HOST_TRAITS), on="host_ix")
+        .join(bans, "host", "left")
         .with_columns(pl.col("p_colluding", "failure_rate").round(_DECIMALS))
         .sort("verdict", "ring", -pl.col("p_colluding"), "host_ix", nulls_last=True)
         .select(*HOST_COLUMNS)

@@ -10,16 +10,10 @@ from votesift.report.phrases import short
 from votesift.tables.findings import DetectSettings
 from votesift.tables.runs import FlatSettings
 
-_SELECTION = vars(Selection())
-_DEFAULTS = _SELECTION | msgspec.structs.asdict(DetectSettings())
+_DEFAULTS = vars(Selection()) | msgspec.structs.asdict(DetectSettings())
 
 
-def is_partial(settings: FlatSettings) -> bool:
-    """Whether a period or an app was chosen."""
-    return any(settings.get(name) is not None for name in _SELECTION)
-
-
-def unusual_settings(settings: FlatSettings) -> str | None:
+def unusual_settings(settings: FlatSettings, store: str | None) -> str | None:
     """A warning for whoever reads findings without having just typed their settings."""
     flags = [
         f"--{name} {_as_typed(name, value)}"
@@ -30,7 +24,7 @@ def unusual_settings(settings: FlatSettings) -> str | None:
         return None
     return (
         f"This goes by the store's latest settings: {' '.join(flags)}. For the whole log and the "
-        "defaults, first run 'votesift run --store STORE --out DIR'."
+        f"defaults, first run: votesift run --store {shlex.quote(store or 'STORE')} --out audit"
     )
 
 

@@ -23,11 +23,15 @@ def course_charts(checks: SpotChecks) -> list[Markup]:
     }
     shares = np.array([made.cheater_share for made in course], float)
     if not np.isnan(shares).all():
-        charts["Wrong answers in the random checks"] = [
+        charts["Wrong votes in the random checks"] = [
             Series("found", plans, 100 * shares),
             Series("tolerated", plans, [100 * made.tolerance for made in course]),
         ]
     return [
-        line_chart(LineChart(title, lines, "plan", "%", (0, 0)), width=_WIDTH, height=_HEIGHT)
+        line_chart(
+            LineChart(title, lines, "plan", y_range=(0, 5), y_unit="%"),
+            width=_WIDTH,
+            height=_HEIGHT,
+        )
         for title, lines in charts.items()
     ]

@@ -31,7 +31,7 @@ def environment() -> jinja2.Environment:
         phrases.share,
         phrases.short,
         phrases.some_of,
-        phrases.tail,
+        phrases.told_apart,
     ):
         templates.filters[phrase.__name__] = phrase
     return templates

@@ -10,6 +10,7 @@ HOST_TRAITS = (*OWNER_TRAITS, "os", "cpu", "gpu")
 BUILD_TRAITS = ("platform", "app_version")
 
 _VALUES_PER_TRAIT = 5
+_CHANCE = 0.05  # that a trait is listed for a group of hosts drawn by lot
 _UNUSUAL = 1.5  # times as common in a group as outside it
 
 
@@ -25,7 +26,7 @@ class CommonTrait(msgspec.Struct, frozen=True):
 def common_traits(log: VoteLog, grouped: pl.DataFrame) -> dict[str, tuple[CommonTrait, ...]]:
     """By group: users and teams that members share, and unusual traits that half of them have.
 
-    `grouped` has `host_ix` and `ring`. A value that every host of the log has is left out.
+    `grouped` has `host_ix` and `ring`. What chance would share is left out.
     """
     if grouped.is_empty():
         return {}
@@ -33,13 +34,20 @@ def common_traits(log: VoteLog, grouped: pl.DataFrame) -> dict[str, tuple[Common
     members = grouped.lazy().select("host_ix", "ring", size=pl.len().over("ring"))
     inside = pl.col("members") / pl.col("size")
     outside = (pl.col("everywhere") - pl.col("members")) / (log.hosts.height - pl.col("size"))
+    # Chernoff's bound on a chance overlap, exp(-n KL(k/n || p)), against all that could overlap.
+    n, k, p = pl.col("everywhere"), pl.col("members"), pl.col("size") / log.hosts.height
+    surprise = k * (k / n / p).log() + ((n - k) * ((1 - k / n) / (1 - p)).log()).fill_nan(0)
+    no_accident = (k > n * p) & (surprise > (pl.col("tried") / _CHANCE).log())
     common = (
         traits.with_columns(everywhere=pl.len().over("trait", "value"))
+        .filter(n > 1)
+        .with_columns(tried=pl.col("value").n_unique().over("trait"))
         .join(members, on="host_ix")
         .group_by("ring", "trait", "value")
-        .agg(pl.col("size", "everywhere").first(), members=pl.len())
+        .agg(pl.col("size", "everywhere", "tried").first(), members=pl.len())
         .filter(
             pl.col("members") > 1,
+            no_accident,
             pl.col("trait").is_in(OWNER_TRAITS)
             | ((inside >= 0.5) & (inside >= _UNUSUAL * outside)),
             pl.col("everywhere") < log.hosts.height,

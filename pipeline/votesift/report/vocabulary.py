@@ -1,9 +1,10 @@
 """The reader's own words. Sentences are written in BOINC's, and a requester gets them in theirs."""
 
+import html
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
-from string.templatelib import Template
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Literal
 
 from votesift.tables.findings import Assessment
@@ -43,6 +44,8 @@ REQUESTERS_WORDS = {
 _QUOTED = r""""(?:[^"]|(?<=\s)"[^"]*")*"|(?<!\w)'.*?'(?!\w)"""
 _WORDS = "|".join(sorted(REQUESTERS_WORDS, key=len, reverse=True))
 _TERM = re.compile(rf"{_QUOTED}|(?<![\w/=.-])({_WORDS})(?![\w/=-]|\.\w)", re.IGNORECASE)
+_PROSE = re.compile(r"(?s)<(bdi|code|script|style|tspan)\b.*?</\1>|<[^>]*>|([^<]+)")
+_terms = ContextVar[re.Pattern[str] | None]("terms", default=None)
 
 _MACHINE = re.compile("host|computer|node|machine|client", re.IGNORECASE)
 _PERSON = re.compile("worker|annotator|rater|performer|label+er|coder|user.?name", re.IGNORECASE)
@@ -57,36 +60,27 @@ def audience_of(run: RunInfo, assessment: Assessment) -> Audience:
     return "crowd" if _PERSON.search(voters) or assessment.answers_recur else "boinc"
 
 
-@dataclass(frozen=True)
-class Voice:
-    """Puts a sentence into the audience's words, and leaves text from the log as it is.
+@contextmanager
+def speaking_to(audience: Audience, names: Iterable[str] = ()) -> Iterator[None]:
+    """Within this, `spoken` uses the audience's words. It leaves `names` and quotations alone."""
+    kept = [re.escape(it) for it in names if _TERM.search(it)] if audience == "crowd" else []
+    pattern = "|".join([*sorted(kept, key=len, reverse=True), _TERM.pattern])
+    with _terms.set(re.compile(pattern, re.IGNORECASE) if audience == "crowd" else None):
+        yield
 
-    Such text is what is quoted, one of the `names`, or interpolated into a t-string.
-    """
 
-    audience: Audience = "boinc"
-    names: tuple[str, ...] = ()
+def spoken(sentence: str) -> str:
+    terms = _terms.get()
+    return terms.sub(_in_requesters_words, sentence) if terms else sentence
 
-    @property
-    def crowd(self) -> bool:
-        return self.audience == "crowd"
 
-    def __call__(self, sentence: str | Template) -> str:
-        if isinstance(sentence, Template):
-            return "".join(
-                self(part) if isinstance(part, str) else format(part.value, part.format_spec)
-                for part in sentence
-            )
-        if not self.crowd:
-            return sentence
-        for name in self.names:
-            if name in sentence:
-                return name.join(map(self, sentence.split(name)))
-        return _TERM.sub(_in_requesters_words, sentence)
+def spoken_page(page: str) -> str:
+    """Only the prose of a page changes. Text from the log is within `bdi`, `code` or a script."""
 
-    def each(self, sentences: Iterable[str | Template | None]) -> list[str]:
-        """Those that are there."""
-        return [self(sentence) for sentence in sentences if sentence]
+    def prose(found: re.Match[str]) -> str:
+        return html.escape(spoken(html.unescape(found[2])), quote=False) if found[2] else found[0]
+
+    return _PROSE.sub(prose, page) if _terms.get() else page
 
 
 def _in_requesters_words(match: re.Match[str]) -> str:

@@ -1,6 +1,6 @@
 """The one file that says what a store holds. Replacing it is what commits a change."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
@@ -32,6 +32,8 @@ class Part(StoredFile, frozen=True):
     rows: int
     answers: int  # the records in which a host returned something
     sources: frozenset[int]
+    span: tuple[int, int] | None = None  # of its records' Unix times; None if any answer has none
+    workunits: tuple[str, str] | None = None  # its lowest and highest id, as `id_order` spells them
 
 
 class SmallTable(StoredFile, frozen=True):
@@ -62,8 +64,18 @@ class StoredSource(msgspec.Struct, frozen=True):
     read_at: datetime
     options: dict[str, Any]  # the read options that were not at their defaults
     reading: Reading
-    contents: tuple[Content, ...]  # as it grew, the latest last; none for a database
-    complete: bool = True  # False if it was read when the store kept fewer columns
+    contents: tuple[Content, ...]  # the last is what was read; none for a database
+    complete: bool = True  # False if the store lacks some of its rows or columns
+    copies: tuple[str, ...] = ()  # the other names that brought just this content
+    includes: tuple[int, ...] = ()  # the sources whose rows it has too, and does not store again
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name, *self.copies)
+
+    def named(self, names: Iterable[str]) -> StoredSource:
+        name, *copies = dict.fromkeys(names)
+        return msgspec.structs.replace(self, name=name, copies=tuple(copies))
 
     @property
     def checksum(self) -> str | None:
@@ -86,6 +98,8 @@ class Manifest(msgspec.Struct):
     caches: dict[str, Cached] = {}
     settings: dict[str, Any] = {}  # of the latest analysis
     runs: list[RunRecord] = []
+    skipped: dict[str, str] = {}  # a file that may be a log -> why it could not be read
+    project: dict[str, float] | None = None  # from the project's config.xml
 
     def rows(self) -> int:
         """The result rows of all sources, the rejected ones included."""

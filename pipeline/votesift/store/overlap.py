@@ -23,12 +23,46 @@ _DATABASE_KEYS: dict[Table, str] = {
 
 def drop_repeated_rows(store: Store, old: int, new: int) -> None:
     """Keep of a file's old version only the rows that its new version lacks."""
+    before = [part.path for part in store.manifest.parts]
     for table in ("records", "workunits", "hosts"):
         _drop_equal(store, table, old, store.scan(table, new))
     source = store.manifest.sources[old]
-    rows = _count_records(store, old) + sum(source.reading.rejected.values())
-    reading = msgspec.structs.replace(source.reading, rows=rows, notes=())
-    store.manifest.sources[old] = msgspec.structs.replace(source, reading=reading)
+    complete = source.complete and before == [part.path for part in store.manifest.parts]
+    reading = msgspec.structs.replace(source.reading, notes=())
+    store.manifest.sources[old] = msgspec.structs.replace(
+        source, reading=reading, complete=complete
+    )
+    _recount(store, old)
+
+
+def share_rows(store: Store, earlier: list[int], new: int) -> list[int]:
+    """Leave with the `earlier` sources the rows that `new` repeats, and return those sources.
+
+    `new` begins with their bytes, so it can lack only a last row that was half-written.
+    """
+    shared = []
+    for old in earlier:
+        whole = _identities(store.scan("records", new))
+        kept = _identities(store.scan("records", old))
+        if len(kept.join(whole, kept.columns, "anti")) <= 1:
+            shared.append(old)
+            _drop_equal(store, "records", old, store.scan("records", new), unless=True)
+            store.rewrite("rejected", [old], pl.DataFrame.clear)
+            source = store.manifest.sources[old]
+            reading = msgspec.structs.replace(source.reading, rejected={}, notes=())
+            store.manifest.sources[old] = msgspec.structs.replace(source, reading=reading)
+    for old in shared:
+        _drop_equal(store, "records", new, store.scan("records", old))
+    for source_id in (*shared, new) if shared else ():
+        _recount(store, source_id)
+    return shared
+
+
+def _recount(store: Store, source_id: int) -> None:
+    source = store.manifest.sources[source_id]
+    rows = _count_records(store, source_id) + sum(source.reading.rejected.values())
+    reading = msgspec.structs.replace(source.reading, rows=rows)
+    store.manifest.sources[source_id] = msgspec.structs.replace(source, reading=reading)
 
 
 def merge_database_rows(store: Store, kept: StoredSource, new: int, reading: Reading) -> Reading:
@@ -58,19 +92,30 @@ def _update_rows(store: Store, table: Table, key: str, kept: int, new: int) -> N
     store.rewrite(table, [new], lambda rows: rows.with_columns(source=pl.lit(kept, pl.UInt32)))
 
 
-def _drop_equal(store: Store, table: Table, source: int, others: pl.LazyFrame) -> None:
-    """Drop the rows of a source that equal one of `others`, in all the columns that those have."""
-    columns = others.collect_schema().names()
-    # Two hashes stand for a row: they take little memory, and no real log has a chance match.
-    identity = {"row": pl.struct(columns).hash(), "first": pl.col(columns[0]).hash()}
-    present = others.select(**identity).collect(engine="streaming")
+def _identity(columns: list[str]) -> dict[str, pl.Expr]:
+    """Two hashes stand for a row: they take little memory, and no real log has a chance match."""
+    return {"row": pl.struct(columns).hash(), "first": pl.col(columns[0]).hash()}
 
-    def unmatched(rows: pl.DataFrame) -> pl.DataFrame:
+
+def _identities(rows: pl.LazyFrame) -> pl.DataFrame:
+    return rows.select(**_identity(rows.collect_schema().names())).collect(engine="streaming")
+
+
+def _drop_equal(
+    store: Store, table: Table, source: int, others: pl.LazyFrame, *, unless: bool = False
+) -> None:
+    """Drop the rows of a source that equal one of `others`, in all the columns that those have."""
+    identity, present = _identity(others.collect_schema().names()), _identities(others)
+
+    def kept(rows: pl.DataFrame) -> pl.DataFrame:
         rows = rows.with_columns(**identity)
         likely = present.filter(pl.col("row").is_in(rows["row"].implode()))
-        return rows.join(likely, list(identity), "anti", maintain_order="left").drop(identity)
+        rows = rows.join(
+            likely, list(identity), "semi" if unless else "anti", maintain_order="left"
+        )
+        return rows.drop(identity)
 
-    store.rewrite(table, [source], unmatched)
+    store.rewrite(table, [source], kept)
 
 
 def _count_records(store: Store, source: int) -> int:

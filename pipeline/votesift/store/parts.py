@@ -56,6 +56,7 @@ class Disk:
     root: Path
     durable: bool
     _held: dict[str, pl.DataFrame] = field(default_factory=dict)  # by path
+    _sound: set[str] = field(default_factory=set)  # the paths that have matched their checksums
 
     def locate(self, file: StoredFile) -> Path:
         pending = self.root / (file.path + PENDING)
@@ -114,7 +115,12 @@ class Disk:
         failures = (frame["outcome"] != _SUCCESS).sum() if table == "records" else len(frame)
         sources = frozenset(frame["source"].unique())
         answers = len(frame) - int(failures)
-        return Part(file.path, file.size, file.checksum, table, len(frame), answers, sources)
+        placed = self.durable and table in ("records", "workunits")
+        return Part(
+            *(file.path, file.size, file.checksum, table, len(frame), answers, sources),
+            span=_span(frame) if placed and table == "records" else None,
+            workunits=_id_range(frame["workunit"]) if placed else None,
+        )
 
     def seal(self, path: Path) -> StoredFile:
         """Describe a finished file, once it is safely on disk."""
@@ -136,8 +142,10 @@ class Disk:
                 return f"{path} is missing"
             if (size := path.stat().st_size) != file.size:
                 return f"{path} has {size:,} bytes instead of {file.size:,}"
-            if thorough and file.checksum and files.checksum(path) != file.checksum:
-                return f"{path} does not match its checksum"
+            if thorough and file.checksum and file.path not in self._sound:
+                if files.checksum(path) != file.checksum:
+                    return f"{path} does not match its checksum"
+                self._sound.add(file.path)
             return None
 
         on_disk = [file for file in file_list if file.path not in self._held]
@@ -190,6 +198,36 @@ class PartWriter:
         if self._written:
             self._written[-1].result()  # so that a slow disk does not fill the memory
         self._written.append(self._thread.submit(self._disk.write_part, table, frame))
+
+
+def id_order(ids: pl.Series) -> pl.Series:
+    """Text that sorts as numbers do, so that each night's workunits lie in a range of their own."""
+    return ids.str.len_bytes().cast(pl.String).str.zfill(7) + ids
+
+
+def parts_with(parts: Sequence[Part], workunits: pl.Series) -> list[Part]:
+    """Those that may hold one of these workunits."""
+    if not parts:
+        return []
+    ids = id_order(workunits).sort()
+    ranges = [part.workunits or ("", "\x7f") for part in parts]
+    lowest, highest = (pl.Series(end) for end in zip(*ranges, strict=True))
+    within = ids.search_sorted(highest, "right") > ids.search_sorted(lowest, "left")
+    return [part for part, holds in zip(parts, within, strict=True) if holds]
+
+
+def _id_range(ids: pl.Series) -> tuple[str, str]:
+    length = ids.str.len_bytes()
+    ends = [ids.filter(length == length.min()).min(), ids.filter(length == length.max()).max()]
+    lowest, highest = id_order(pl.Series(ends))
+    return lowest, highest
+
+
+def _span(records: pl.DataFrame) -> tuple[int, int] | None:
+    undated = pl.col("time").is_null() & (pl.col("outcome").fill_null(_SUCCESS) == _SUCCESS)
+    second = pl.coalesce("time", "sent").dt.epoch("s")
+    unknown, first, last = records.select(undated.any(), a=second.min(), b=second.max()).row(0)
+    return None if unknown else (first or 0, last or 0)
 
 
 def _memory(frame: pl.DataFrame) -> float:

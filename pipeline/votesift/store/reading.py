@@ -1,9 +1,11 @@
 """Reading sources into parts. This is the work that threads, or a cluster's workers, share."""
 
 import hashlib
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from votesift import ingest
@@ -13,7 +15,7 @@ from votesift.store.parts import Disk, PartWriter, tables_of
 from votesift.tables.records import Batch
 from votesift.tables.sources import Reading
 
-_OPENING_BYTES = 1024
+OPENING_BYTES = 1024
 _BLOCK_BYTES = 1 << 20
 
 
@@ -23,6 +25,7 @@ class FileState:
 
     stamp: Stamp
     opening: str
+    plain_opening: str  # the same, once it is uncompressed
 
     @property
     def size(self) -> int:
@@ -43,7 +46,7 @@ class Job:
 class Result:
     content: Content
     reading: Reading | None  # None if the content was known
-    prefixes: dict[int, str] = field(default_factory=dict)  # its checksum up to each cut
+    prefixes: Collection[str] = ()  # its checksums up to each cut, as stored and uncompressed
 
 
 def stamp_of(path: Path) -> Stamp:
@@ -53,8 +56,11 @@ def stamp_of(path: Path) -> Stamp:
 
 def look_at(path: Path) -> FileState:
     stamp = stamp_of(path)
-    length = min(stamp[1], _OPENING_BYTES)
-    return FileState(stamp, _prefix_checksums(path, [length])[length][:16])
+    with path.open("rb") as file:
+        stored = file.read(OPENING_BYTES)
+    with closing(ingest.plain_blocks(ingest.Source(str(path), path))) as blocks:
+        plain = next(blocks, stored)[:OPENING_BYTES]
+    return FileState(stamp, *(hashlib.sha256(it).hexdigest()[:16] for it in (stored, plain)))
 
 
 def read_jobs(
@@ -75,14 +81,18 @@ def read_jobs(
             return ingest.read(job.source, options, sink, job.cursor)
 
         def read_file(job: Job, path: Path, state: FileState) -> Result:
-            hashing = _start_hashing(path, [*job.cuts, state.size], hasher)
+            cuts = [cut for cut in job.cuts if cut < state.size]
+            hashing = _start_hashing(path, [*cuts, state.size], hasher)
             known = bool(job.known) and hashing.result()[state.size] in job.known
             reading = None if known else read(job)
             prefixes = hashing.result()
             content = Content(state.size, state.opening, prefixes[state.size])
             if stamp_of(path) != state.stamp:
                 _require_only_grown(path, content)
-            return Result(content, reading, prefixes)
+            if job.cuts and reading and state.plain_opening != state.opening:
+                plain = _checksums(ingest.plain_blocks(job.source), job.cuts)
+                return Result(content, reading, {*prefixes.values(), *plain.values()})
+            return Result(content, reading, set(prefixes.values()))
 
         def read_stream(job: Job) -> Result:
             # A stream's bytes pass only once, so its rows stand in for them.
@@ -120,12 +130,21 @@ def _require_only_grown(path: Path, content: Content) -> None:
 
 
 def _prefix_checksums(path: Path, lengths: Collection[int]) -> dict[int, str]:
-    """The SHA-256 of a file's first so many bytes, for several lengths in one pass."""
-    digest = hashlib.sha256()
-    checksums = {}
     with path.open("rb", buffering=0) as file:
-        for length in sorted(lengths):
-            while block := file.read(min(_BLOCK_BYTES, length - file.tell())):
-                digest.update(block)
-            checksums[length] = digest.hexdigest()
+        return _checksums(iter(partial(file.read, _BLOCK_BYTES), b""), lengths)
+
+
+def _checksums(blocks: Iterator[bytes], lengths: Collection[int]) -> dict[int, str]:
+    """The SHA-256 of the first so many bytes, for several lengths in one pass."""
+    digest, done, rest, checksums = hashlib.sha256(), 0, memoryview(b""), {}
+    for length in sorted(lengths):
+        while done < length:
+            if not rest:
+                if (block := next(blocks, None)) is None:
+                    break
+                rest = memoryview(block)
+            taken, rest = rest[: length - done], rest[length - done :]
+            digest.update(taken)
+            done += len(taken)
+        checksums[length] = digest.hexdigest()
     return checksums

@@ -41,6 +41,12 @@ class Store:
         rows = self.disk.scan(parts)
         return (rows if source is None else rows.filter(source=source)).drop("source")
 
+    def host_records(self) -> pl.LazyFrame:
+        """With their `source`: of two rows of one date, the one that was read later holds."""
+        parts = self.parts("hosts")
+        self.disk.verify(parts)
+        return self.disk.scan(parts) if parts else self.scan("hosts")
+
     def drain(self, table: Table) -> Iterator[pl.DataFrame]:
         """Use up a temporary store's table, so that what is made of each part can have its room."""
         self.disk.hold_only(self.manifest.parts)
@@ -89,7 +95,8 @@ class Store:
         manifest.parts = [part for part in manifest.parts if not part.sources <= gone]
         for table in SCHEMAS:
             self.rewrite(table, gone, pl.DataFrame.clear)
-        manifest.sources = {key: it for key, it in manifest.sources.items() if key not in gone}
+        for source in gone:
+            manifest.sources.pop(source, None)
         manifest.seen = {name: it for name, it in manifest.seen.items() if it.source not in gone}
 
     def compact(self) -> None:

@@ -59,7 +59,7 @@ def open_store(root: Path, *, create: bool = False) -> Iterator[Store]:
             if store.manifest.votesift_store < FORMAT:
                 migrate(store)
             yield store
-            _commit(store)
+            commit(store)
         finally:
             _sweep(root, read_manifest(root), spared)
 
@@ -93,7 +93,8 @@ def _locked(root: Path) -> Iterator[None]:
         lock.release()
 
 
-def _commit(store: Store) -> None:
+def commit(store: Store) -> None:
+    """Make the changes so far last, whatever becomes of the rest."""
     disk = store.disk
     with disk.writing():
         for file in store.manifest.files():

@@ -77,3 +77,24 @@ class SpotChecks(msgspec.Struct, frozen=True):
     error_rate: ErrorRate | None
     audit_probability: float  # for the next plan
     course: tuple[AuditRound, ...]
+
+
+class DueRepairs(dy.Schema):
+    """The accepted results that were found probably wrong."""
+
+    workunit = dy.String(primary_key=True)
+    name = dy.String(nullable=True)
+    p_wrong = dy.Float64()
+    ring = dy.String(nullable=True)
+
+
+class Copies(dy.Schema):
+    """The new workunits that `votesift repair` has written, each in place of an original."""
+
+    name = dy.String(primary_key=True)
+    workunit = dy.String(description="The original.")
+    target_user = dy.String(nullable=True)
+    comparable = dy.Bool(description="Equal results of its app have equal checksums.")
+    state = dy.Enum(
+        ["written", "running", "done", "spoiled"], description="Spoiled: by an accused host."
+    )

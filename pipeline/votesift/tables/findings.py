@@ -8,6 +8,7 @@ import dataframely as dy
 import msgspec
 
 VERDICTS = ("colluding", "suspect", "shared_fault", "faulty", "honest", "unknown")
+BAN_STATES = ("proposed", "withheld", "too_doubtful", "cleared", "lifted")
 PACE_EDGES = (1 / 300, 1 / 100, 1 / 30, 1 / 10, 1 / 3, 3.0)
 
 Method = Literal["model", "coincidence"]

@@ -59,6 +59,22 @@ class Concern(msgspec.Struct, frozen=True):
     acknowledged: str | None = None  # the operator's note, while it still holds
 
 
+class Repairs(msgspec.Struct, frozen=True):
+    """Every result that was ever found probably wrong and still is, whatever the selection."""
+
+    due: int
+    repaired: int
+    waiting: int  # for a copy that `repair` has written
+
+
+class Bans(msgspec.Struct, frozen=True):
+    """What a store remembers of accused hosts."""
+
+    outside: dict[str, float] = {}  # bannable on votes that this run did not select -> p_colluding
+    spared: dict[str, str] = {}  # kept out of block.sql by the operator -> "cleared" or "lifted"
+    released: tuple[str, ...] = ()  # once accused, and since cleared by the evidence or on appeal
+
+
 class RunInfo(msgspec.Struct, frozen=True):
     version: str
     started: datetime
@@ -70,8 +86,10 @@ class RunInfo(msgspec.Struct, frozen=True):
     spot_checks: SpotChecks | None = None  # None until one is planned or recorded
     standings: tuple[Standing, ...] = ()  # of this run's groups, then of those outside it
     concerns: tuple[Concern, ...] = ()  # the assessment's among them
-    cleared: tuple[str, ...] = ()  # hosts that were accused, and that the evidence has cleared
-    ban_lifted: tuple[str, ...] = ()  # unbanned by the operator, and not seen to cheat since
+    news: tuple[str, ...] = ()  # sentences that are told once; the new concerns are among them
+    bans: Bans = msgspec.field(default_factory=Bans)
+    repairs: Repairs | None = None
+    project: dict[str, float] | None = None  # from the project's config.xml
     store: str | None = None  # its path as given, for commands that can be copied
 
 

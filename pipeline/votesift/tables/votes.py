@@ -4,10 +4,14 @@
 the row number in the table of that name. It depends on the set of votes, never on their order.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from datetime import datetime
 
 import dataframely as dy
 import msgspec
+
+BANNED = -1  # as max_results_day
 
 
 class Votes(dy.Schema):
@@ -45,7 +49,7 @@ class Workunits(dy.Schema):
 
 
 class Hosts(dy.Schema):
-    """Each host of the log, also one whose rows were all set aside."""
+    """Each host of the log or of the chosen period, also one whose rows were all set aside."""
 
     host_ix = dy.UInt32(primary_key=True)
     host = dy.String()
@@ -104,6 +108,21 @@ class IngestCounts(msgspec.Struct, frozen=True):
     workunits: int
     hosts: int
     workunits_without_accepted_result: int
+    since: datetime | None = None  # these three are the selection, with any window worked out
+    until: datetime | None = None
+    app: str | None = None
+
+    @property
+    def is_whole(self) -> bool:
+        return self.set_aside.keys().isdisjoint(("outside_period", "no_time", "other_app"))
+
+    def covers(self, first: datetime | None, last: datetime | None, apps: Collection[str]) -> bool:
+        """Whether the selection holds all that happened in those apps between those times."""
+        return self.is_whole or (
+            (self.since is None or (first is not None and self.since <= first))
+            and (self.until is None or (last is not None and last < self.until))
+            and (self.app is None or set(apps) == {self.app})
+        )
 
 
 @dataclass(frozen=True)

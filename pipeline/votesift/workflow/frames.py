@@ -11,7 +11,7 @@ from votesift.ingest import ReadOptions, read_frame
 from votesift.tables.findings import Assessment, DetectSettings
 from votesift.tables.records import Records
 from votesift.tables.votes import IngestCounts
-from votesift.workflow.analysis import detect_in
+lazy from votesift.detect import detect
 
 _READ, _SELECT, _DETECT = ReadOptions(), Selection(), DetectSettings()
 _GROUP_COLUMNS = {
@@ -52,7 +52,7 @@ def audit_frame(
     rejected = Counter(() if batch.rejected is None else batch.rejected["reason"])
     workunits, hosts = (None if it is None else it.lazy() for it in (batch.workunits, batch.hosts))
     log = derive_votes(records.lazy(), workunits, hosts, rejected=rejected, selection=selection)
-    findings = detect_in(log, detection)
+    findings = detect(log, detection)
     groups = [
         (group.id, group.kind, group.cause, group.size, group.wrong_results, group.evidence)
         for group in findings.assessment.groups

@@ -1,151 +1,205 @@
-"""What the operator has been told, what has changed since, and what they have acknowledged.
+"""Groups from night to night: where each stands with the operator, and what has changed.
 
-A view is one choice of settings. Each is compared with its own last report, so that a look at one
-app or one month makes nothing seem to vanish and come back.
+A group or a member is gone only if a run saw all the evidence against it, at no stricter a
+threshold. Otherwise it is outside that run, and stands as it stood.
 """
 
-from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
 from datetime import UTC, datetime
-from pathlib import Path
 
 import dataframely as dy
 import msgspec
 import polars as pl
+from msgspec.structs import replace
 
-from votesift.errors import InputError, SettingsError
-from votesift.store import Store, open_store
-from votesift.tables.findings import Findings
-from votesift.tables.runs import Change
+from votesift.store import Store
+from votesift.tables.findings import Findings, Group, GroupKind
+from votesift.tables.runs import Change, Standing
+from votesift.tables.votes import IngestCounts
+from votesift.workflow.acknowledgements import acknowledgements
+from votesift.workflow.kept import keep, load, time_column
+from votesift.workflow.told import Members, told_under
 
-Members = dict[str, set[str]]  # a group's id -> its hosts
-
-_REPORTED = "reported"
-_ACKNOWLEDGED = "acknowledged"
-_ACCUSED = "accused"
-_MOST_VIEWS = 100
-
-
-class Reported(dy.Schema):
-    """The members of each group, as last reported under each view."""
-
-    view = dy.String(description="A checksum of the selection, the method and the threshold.")
-    ring = dy.String(nullable=True, description="Null in the row that every view has.")
-    host = dy.String(nullable=True)
+_TABLE = "groups"
+_KINDS: dict[str, GroupKind] = {"R": "ring", "F": "shared_fault", "S": "suspect"}
+_LEAST_OVERLAP = 0.5  # of the smaller group
 
 
-class Accused(dy.Schema):
-    """Every host that a report has called colluding, and that may thus have been blocked."""
-
-    host = dy.String(primary_key=True)
-
-
-class Acknowledged(dy.Schema):
-    """The groups that raise no alarm."""
+class KnownGroups(dy.Schema):
+    """Each group that has been reported."""
 
     ring = dy.String(primary_key=True)
-    note = dy.String()
-    time = dy.Datetime(time_unit="ms", time_zone="UTC")
-    hosts = dy.List(dy.String(), description="Its members at that time.")
+    first_reported = time_column()
+    hosts = dy.List(dy.String())
+    method = dy.String()
+    threshold = dy.Float64(description="The lowest at which it was reported.")
+    formerly = dy.List(dy.String(), description="Its ids while it was of another kind.")
+    active_from = time_column(nullable=True)
+    active_until = time_column(nullable=True)
+    apps = dy.List(dy.String())
+    gone = dy.Bool(description="The evidence no longer shows it, or it has changed its kind.")
 
 
-class Acknowledgement(msgspec.Struct, frozen=True):
-    """It holds until a host outside `hosts` joins the group."""
-
+class _Known(msgspec.Struct, frozen=True):
     ring: str
-    note: str
-    time: datetime
+    first_reported: datetime
     hosts: list[str]
+    method: str = "model"
+    threshold: float = 0.9
+    formerly: list[str] = []
+    active_from: datetime | None = None
+    active_until: datetime | None = None
+    apps: list[str] = []
+    gone: bool = False
 
 
-def changes_in(store: Store, view: str, findings: Findings) -> tuple[Change, ...] | None:
-    """How the groups differ from the last report, or None if there has been none."""
-    if (reported := store.table(_REPORTED)) is None:
-        return None
-    now = _members_now(findings)
-    if view in reported["view"]:
-        before = _members(reported.filter(view=view))
-    else:
-        # A new view may see less than the others did, so nothing can be said to have left.
-        before = {
-            ring: hosts & now[ring] for ring, hosts in _members(reported).items() if ring in now
+class History:
+    """Tonight's groups beside the store's. Nothing is written before `keep`."""
+
+    def __init__(
+        self,
+        store: Store,
+        counts: IngestCounts,
+        findings: Findings,
+        merges: Mapping[str, str],
+        appealed: Collection[str],
+    ) -> None:
+        self._store, self._counts, self._assessment = store, counts, findings.assessment
+        self._merges, self._appealed = merges, set(appealed)
+        self._now, self._held = _members_now(findings), acknowledgements(store)
+        told, _ = told_under(store, None, {})
+        known = {
+            ring: _Known(ring, datetime.now(UTC), sorted(hosts))
+            for ring, hosts in (told or {}).items()
+            if hosts
+        } | {it.ring: it for it in load(store, _TABLE, _Known)}
+        self._covered = {ring for ring, it in known.items() if self._covers(it)}
+        self._known = {
+            ring: replace(it, hosts=self._current(it.hosts)) for ring, it in known.items()
         }
-    held = acknowledgements(store)
-    return tuple(
-        _change(ring, before.get(ring), now.get(ring), held.get(ring)) for ring in now | before
-    )
+        absent = [it for it in self._known.values() if it.ring not in self._now and not it.gone]
+        for group in findings.assessment.groups:
+            self._known[group.id] = self._updated(group, absent)
+        for it in absent:
+            self._known[it.ring] = replace(
+                it, gone=it.ring in self._covered or self._is_outranked(it)
+            )
+
+    @property
+    def partly_seen(self) -> set[str]:
+        return {ring for ring, it in self._known.items() if not self._covers(it)}
+
+    def keep(self) -> None:
+        keep(self._store, _TABLE, KnownGroups, self._known.values())
+
+    def standings(self) -> tuple[Standing, ...]:
+        outside = [
+            it.ring for it in self._known.values() if not it.gone and it.ring not in self._now
+        ]
+        return tuple(map(self._standing, (*self._now, *(it for it in outside if it[0] != "S"))))
+
+    def changes(self, before: Members, *, own_view: bool) -> tuple[tuple[Change, ...], Members]:
+        """How the groups differ from what was told `before`, and what is told with this."""
+        changes, told = [], {}
+        for ring, now in self._now.items():
+            standing = self._standing(ring)
+            former = next((it for it in standing.formerly if it in before), None)
+            had = before.get(ring, before.get(former or ""))
+            settled = own_view and (ring if ring in before else former) in self._covered
+            joined = now - (had or set()) - self._appealed
+            left = had - now if had and settled else set()
+            told[ring] = (now | (had or set())) - left
+            again = f"{ring} active after {standing.noted}"
+            if standing.state == "active_again":
+                told[again] = set()
+            change = Change(ring, "unchanged", tuple(sorted(joined)), tuple(sorted(left)))
+            if had is None:
+                change = replace(change, status="new")
+            elif ring not in before and self._known[former or ring].gone:
+                change = replace(change, status="reclassified")
+            elif again in told and again not in before:
+                change = replace(change, status="active_again")
+            elif joined or left:
+                change = replace(change, status="grown" if joined else "shrunk")
+            changes.append(replace(change, acknowledged=_note_that_holds(standing)))
+        succeeded = {it for ring in self._now for it in self._known[ring].formerly}
+        for ring, hosts in before.items() if own_view else ():
+            if ring in self._known and ring not in self._now:
+                if not self._known[ring].gone:
+                    told[ring] = hosts
+                    changes.append(Change(ring, "outside"))
+                elif ring not in succeeded:
+                    changes.append(Change(ring, "gone", left=tuple(sorted(hosts))))
+        return tuple(changes), told
+
+    def _current(self, hosts: Collection[str]) -> list[str]:
+        return sorted({self._merges.get(host, host) for host in hosts})
+
+    def _covers(self, known: _Known) -> bool:
+        assessment = self._assessment
+        return (
+            assessment.method == known.method
+            and assessment.threshold <= known.threshold
+            and self._counts.covers(known.active_from, known.active_until, known.apps)
+        )
+
+    def _is_outranked(self, known: _Known) -> bool:
+        """A suspect group that has been confirmed needs no further evidence to end."""
+        return known.ring[0] == "S" and any(
+            known.ring in self._known[it].formerly for it in self._now
+        )
+
+    def _updated(self, group: Group, absent: list[_Known]) -> _Known:
+        now, assessment = self._now[group.id], self._assessment
+        fresh = _Known(group.id, datetime.now(UTC), [], assessment.method, assessment.threshold)
+        known = self._known.get(group.id, fresh)
+        if former := next(_of_other_kind(fresh, now, absent), None):
+            formerly = [it for it in (former.ring, *former.formerly) if it != group.id]
+            first = min(known.first_reported, former.first_reported)
+            known = replace(known, first_reported=first, formerly=formerly)
+        if group.id in self._covered or known.gone:
+            known = replace(known, hosts=[], active_from=None, active_until=None, apps=[])
+        return replace(
+            known,
+            hosts=sorted({*known.hosts, *now}),
+            threshold=min(known.threshold, assessment.threshold),
+            active_from=min(filter(None, (known.active_from, group.active_from)), default=None),
+            active_until=max(filter(None, (known.active_until, group.active_until)), default=None),
+            apps=sorted({*known.apps, *group.apps, *filter(None, [self._counts.app])}),
+            gone=False,
+        )
+
+    def _standing(self, ring: str) -> Standing:
+        known, kind = self._known[ring], _KINDS[ring[0]]
+        standing = Standing(
+            *(ring, kind, "new", known.first_reported, tuple(known.hosts)),
+            outside=ring not in self._now,
+            formerly=tuple(known.formerly),
+            active_from=known.active_from,
+            active_until=known.active_until,
+            apps=tuple(known.apps),
+        )
+        held = next((self._held[it] for it in (ring, *known.formerly) if it in self._held), None)
+        if held is None:
+            return standing
+        joined = sorted({*known.hosts} - {*self._current(held.hosts)} - self._appealed)
+        standing = replace(standing, note=held.note, noted=held.time, joined=tuple(joined))
+        if held.ring != ring:
+            return replace(standing, state="reclassified")
+        if kind == "ring" and not joined and (known.active_until or held.time) > held.time:
+            return replace(standing, state="active_again")
+        return replace(standing, state="grown" if joined else "acknowledged")
 
 
-def remember_report(store: Store, view: str, findings: Findings) -> None:
-    rows = [(view, ring, host) for ring, hosts in _members_now(findings).items() for host in hosts]
-    # The row of nulls shows that the view was reported, also when it found nothing.
-    reported = pl.DataFrame(
-        [(view, None, None), *rows], Reported.create_empty().schema, orient="row"
-    )
-    if (earlier := store.table(_REPORTED)) is not None:
-        reported = pl.concat([earlier.filter(pl.col("view") != view), reported])
-    recent = reported["view"].unique(maintain_order=True).tail(_MOST_VIEWS)
-    reported = reported.filter(pl.col("view").is_in(recent.implode()))
-    store.replace_table(_REPORTED, reported, evidence=False)
+def _of_other_kind(group: _Known, hosts: set[str], absent: list[_Known]) -> Iterator[_Known]:
+    for it in absent:
+        alike = len(hosts.intersection(it.hosts)) >= _LEAST_OVERLAP * min(len(hosts), len(it.hosts))
+        if alike and it.ring[0] != group.ring[0] and it.method == group.method:
+            yield it
 
 
-def remember_accused(store: Store, findings: Findings) -> list[str]:
-    """Add a report's colluding hosts to those of all earlier reports, and return them all."""
-    accused = findings.hosts.filter(verdict="colluding").select("host")
-    earlier = store.table(_ACCUSED)
-    everyone = accused if earlier is None else pl.concat([earlier, accused]).unique()
-    if len(everyone) > (0 if earlier is None else len(earlier)):
-        store.replace_table(_ACCUSED, everyone.sort("host"), evidence=False)
-    return everyone["host"].to_list()
-
-
-def acknowledge(store: str | Path, ring: str, note: str) -> Acknowledgement:
-    """Stop a reported group from raising alarms, until another host joins it."""
-    if not note.strip():
-        raise SettingsError("The note is empty. Say what was done, for whoever reads the report.")
-    ring = ring.upper()
-    with open_store(Path(store)) as opened:
-        reported = opened.table(_REPORTED)
-        members = {} if reported is None else _members(reported)
-        if ring not in members:
-            known = f"It has reported {', '.join(members)}." if members else "It has reported none."
-            raise InputError(f"The store {store} has reported no group {ring}. {known}")
-        added = Acknowledgement(ring, note, datetime.now(UTC), sorted(members[ring]))
-        _keep(opened, acknowledgements(opened) | {ring: added})
-    return added
-
-
-def withdraw_acknowledgement(store: str | Path, ring: str) -> None:
-    """Let a group raise alarms again."""
-    with open_store(Path(store)) as opened:
-        held = acknowledgements(opened)
-        if held.pop(ring.upper(), None) is None:
-            raise InputError(f"{ring} is not acknowledged. 'votesift status' lists those that are.")
-        _keep(opened, held)
-
-
-def acknowledgements(store: Store) -> dict[str, Acknowledgement]:
-    table = store.table(_ACKNOWLEDGED)
-    rows = [] if table is None else table.to_dicts()
-    return {row["ring"]: Acknowledgement(**row) for row in rows}
-
-
-def _keep(store: Store, held: dict[str, Acknowledgement]) -> None:
-    rows = [msgspec.structs.asdict(acknowledgement) for acknowledgement in held.values()]
-    table = pl.DataFrame(rows, Acknowledged.create_empty().schema)
-    store.replace_table(_ACKNOWLEDGED, table, evidence=False)
-
-
-def _change(
-    ring: str, before: set[str] | None, now: set[str] | None, held: Acknowledgement | None
-) -> Change:
-    joined = tuple(sorted((now or set()) - (before or set())))
-    left = tuple(sorted((before or set()) - (now or set())))
-    note = held.note if held and (now or set()) <= set(held.hosts) else None
-    if before is None or now is None:
-        return Change(ring, "new" if before is None else "gone", joined, left, note)
-    return Change(
-        ring, "grown" if joined else "shrunk" if left else "unchanged", joined, left, note
-    )
+def _note_that_holds(standing: Standing) -> str | None:
+    return standing.note if standing.state == "acknowledged" else None
 
 
 def _members_now(findings: Findings) -> Members:
@@ -153,12 +207,7 @@ def _members_now(findings: Findings) -> Members:
     groups = findings.assessment.groups
     suspect_groups = [group.id for group in groups if group.kind == "suspect"]
     firm = (pl.col("verdict") != "suspect") | pl.col("ring").is_in(suspect_groups)
-    members = _members(findings.hosts.filter(firm))
-    return {group.id: members[group.id] for group in groups if group.id in members}
-
-
-def _members(table: pl.DataFrame) -> Members:
-    members = defaultdict(set)
-    for ring, host in table.select("ring", "host").drop_nulls().iter_rows():
-        members[ring].add(host)
-    return dict(members)
+    members = dict(
+        findings.hosts.filter(firm).drop_nulls("ring").group_by("ring").agg("host").rows()
+    )
+    return {group.id: set(members.get(group.id, ())) for group in groups}

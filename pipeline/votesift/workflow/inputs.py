@@ -13,16 +13,19 @@ def find_sources(inputs: Inputs, options: ReadOptions, store: str | Path | None)
     """Once there is a store, a folder with no log in it is worth a note and no more."""
     sources: dict[str, Source] = {}
     notes: list[str] = []
+    skipped: dict[str, str] = {}
+    config = None
     for given in _each(inputs):
         try:
             found = discover([str(given)], options)
         except NoLogsError as error:
             if store is None or not Path(store, MANIFEST).is_file():
                 raise
-            found = Discovery([], (str(error).strip(),))
+            found = Discovery([], (str(error).strip(),), error.skipped)
         sources |= {source.name: source for source in found.sources}
         notes += found.notes
-    return Discovery(list(sources.values()), tuple(notes))
+        skipped, config = skipped | found.skipped, config or found.config
+    return Discovery(list(sources.values()), tuple(notes), skipped, config)
 
 
 def printable(inputs: Inputs) -> tuple[str, ...]:

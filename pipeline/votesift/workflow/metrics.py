@@ -37,7 +37,7 @@ def _gauges(outcome: Outcome) -> Iterator[str]:
     yield _gauges_by("kind", "groups", "Groups of hosts that go wrong together.", groups)
     yield _gauge(
         "unacknowledged_groups",
-        "Rings and shared faults that nobody has acknowledged.",
+        "Rings, shared faults and concerns that nobody has acknowledged.",
         len(outcome.unacknowledged),
     )
     yield _gauge(

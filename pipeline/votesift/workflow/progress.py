@@ -2,6 +2,9 @@
 
 from typing import Protocol
 
+COMPILING = "Compiling for this machine, which only the first run waits for"
+FINISHED = "Finished"  # the answer is printed next
+
 
 class Progress(Protocol):
     """Called as each step starts, and in bytes while logs are read, possibly from other threads."""

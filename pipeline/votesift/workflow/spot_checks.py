@@ -13,7 +13,7 @@ from votesift.ingest import ReadOptions, read_checks
 from votesift.report.spreadsheet import write_csv
 from votesift.store import open_store, read_store
 from votesift.tables.checks import SpotChecks
-from votesift.workflow.analysis import analyse_store, latest_settings, votes_of
+from votesift.workflow.analysis import audit_store, latest_settings, votes_of
 from votesift.workflow.ledger import read_ledger, write_ledger
 from votesift.workflow.progress import Progress, silent
 
@@ -39,12 +39,12 @@ def plan_checks(
     given = {"learning_rate": learning_rate, "tolerance": tolerance, "floor": floor}
     changes = {name: value for name, value in given.items() if value is not None}
     with open_store(Path(store)) as opened, files.output_file(Path(out)) as draft:
+        rule = replace(audit.latest_rule(read_ledger(opened)), **changes)
+        log, findings = audit_store(opened, latest_settings(opened), None, progress)
         ledger = read_ledger(opened)
-        rule = replace(audit.latest_rule(ledger), **changes)
-        found = analyse_store(opened, progress=progress)
         progress("Planning checks")
         unforeseeable = np.random.default_rng()
-        plan = audit.make_plan(found.log, found.findings, ledger, rule, budget, unforeseeable)
+        plan = audit.make_plan(log, findings, ledger, rule, budget, unforeseeable)
         write_csv(plan.table.with_columns(result=None, verdict=None), draft)
         write_ledger(opened, plan.ledger)
     return plan

@@ -1,6 +1,8 @@
 """A whole audit, and each of its stages alone. A stage runs those before it if they are stale."""
 
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -11,29 +13,32 @@ import msgspec
 from votesift import files
 from votesift.aggregate import Selection, count_pairs
 from votesift.errors import OutputError, SettingsError
-from votesift.ingest import Discovery, ReadOptions
+from votesift.ingest import Discovery, ReadOptions, read_project_settings
 from votesift.report import ReportOptions, Summary, write_outputs
 from votesift.report.outputs import MAIN_OUTPUTS, OTHER_OUTPUTS
-from votesift.store import Intake, Store, add_sources, open_store, temporary_store
+from votesift.store import Intake, Store, add_sources, commit, open_store, temporary_store
 from votesift.store.manifest import is_store
 from votesift.store.store import cache_key
-from votesift.tables.findings import DetectSettings
-from votesift.tables.runs import RunRecord
+from votesift.tables.findings import DetectSettings, Findings
+from votesift.tables.runs import Change, RunRecord
 from votesift.tables.votes import VoteLog
 from votesift.workflow.analysis import (
     Analysis,
     Settings,
     analyse_store,
+    audit_store,
+    describe,
     flatten,
     latest_settings,
     version,
     votes_of,
 )
 from votesift.workflow.cluster import connect
-from votesift.workflow.history import remember_accused, remember_report
 from votesift.workflow.inputs import Inputs, find_sources, printable
-from votesift.workflow.progress import Progress, silent
+from votesift.workflow.progress import FINISHED, Progress, silent
+from votesift.workflow.review import review
 from votesift.workflow.stored_votes import votes_key
+from votesift.workflow.told import remember_told
 
 _SUSPECT_GROUP = "S"  # how its id starts
 _OUTPUT_KIND = "report"
@@ -51,22 +56,34 @@ class Outcome:
 
     @property
     def unacknowledged(self) -> list[str]:
-        """The ids of the rings and shared faults that raise an alarm."""
-        groups = self.summary.rings + self.summary.shared_faults
-        return [group.id for group in groups if group.acknowledged is None]
+        """The ids of the rings, shared faults and concerns that raise an alarm.
+
+        A group that has left the window does so too, but not under --app or --until.
+        """
+        summary = self.summary
+        nightly = summary.ingest.app is None and summary.ingest.until is None
+        return [
+            it.ring
+            for it in summary.standings
+            if it.kind != "suspect" and it.state != "acknowledged" and (nightly or not it.outside)
+        ] + [it.id for it in summary.concerns if it.acknowledged is None]
 
     @property
     def has_news(self) -> bool:
-        """Whether a ring or a shared fault is new, has grown or has gone, or none could show."""
-        if self.summary.result_flaw:
+        """Whether the operator has not yet been told something, or the log could show nothing."""
+        summary = self.summary
+        if summary.result_flaw or summary.news:
             return True
-        if self.summary.changes is None:
-            return bool(self.unacknowledged)
-        return any(
-            change.status in ("new", "gone") or (change.joined and not change.acknowledged)
-            for change in self.summary.changes
-            if not change.ring.startswith(_SUSPECT_GROUP)
-        )
+        if summary.changes is None:
+            return bool(summary.groups)
+        return any(map(_is_news, summary.changes))
+
+
+def _is_news(change: Change) -> bool:
+    if change.ring.startswith(_SUSPECT_GROUP):
+        return change.status in ("new", "reclassified")
+    grown = bool(change.joined) and not change.acknowledged
+    return grown or change.status in ("new", "gone", "reclassified", "active_again")
 
 
 def run(
@@ -81,10 +98,12 @@ def run(
     alarm_after: timedelta | None = None,
     scheduler: str | None = None,
     progress: Progress = silent,
+    tell: Callable[[Outcome], None] = lambda _: None,
 ) -> Outcome:
     """Read what is new in `inputs`, audit all votes, and write the outputs into `out`.
 
     Without `store`, nothing else is kept. With it, the store changes only if the run succeeds.
+    Its news counts as told once `tell` has returned.
     """
     started = datetime.now(UTC)
     if store is None:
@@ -97,18 +116,20 @@ def run(
         if silence := _silence(opened, alarm_after):
             opened.notes.append(silence)
         settings = Settings(selection, detection)
-        analysis = analyse_store(opened, settings, cluster=cluster, progress=progress)
+        log, findings = audit_store(opened, settings, cluster, progress)
         record = RunRecord(
             command="run",
             version=version(),
             started=started,
-            settings=analysis.run.settings | flatten(read_options),
+            settings=flatten(selection, detection, read_options),
             inputs=printable(inputs),
             last_source=opened.manifest.last_source,
             rows_read=intake.rows_read,
         )
-        summary = _report(opened, analysis, record, Path(out), report_options, progress)
-    return Outcome(summary, intake, opened.manifest.last_arrival, silence)
+        with _report(opened, log, findings, record, Path(out), report_options, progress) as summary:
+            outcome = Outcome(summary, intake, opened.manifest.last_arrival, silence)
+            tell(outcome)
+    return outcome
 
 
 def ingest(
@@ -178,17 +199,20 @@ def report(
     options: ReportOptions = _REPORT,
     *,
     progress: Progress = silent,
+    tell: Callable[[Summary], None] = lambda _: None,
 ) -> Summary:
     """Write the outputs for the store's findings, under its latest settings."""
     _check_out(Path(out), store, options)
     with open_store(Path(store)) as opened:
-        analysis = analyse_store(opened, progress=progress)
-        run = analysis.run
-        last_source = opened.manifest.last_source
+        settings = latest_settings(opened)
+        log, findings = audit_store(opened, settings, None, progress)
+        run, last_source = describe(opened, settings), opened.manifest.last_source
         record = RunRecord(
             "report", run.version, run.started, run.settings, run.inputs, last_source
         )
-        return _report(opened, analysis, record, Path(out), options, progress)
+        with _report(opened, log, findings, record, Path(out), options, progress) as summary:
+            tell(summary)
+    return summary
 
 
 def _read(
@@ -202,32 +226,53 @@ def _read(
     intake = add_sources(store, discovery.sources, options, cluster=cluster, progress=reading)
     intake.notes[:0] = discovery.notes
     store.notes += intake.notes
+    manifest = store.manifest
+    still = {
+        it: why
+        for it, why in manifest.skipped.items()
+        if it not in manifest.seen and Path(it).exists()
+    }
+    manifest.skipped = still | discovery.skipped
+    intake.notes += [
+        f"{name} may be a log, and was not read: {why}" for name, why in discovery.skipped.items()
+    ]
+    if discovery.config:
+        manifest.project = read_project_settings(discovery.config) or manifest.project
     return intake
 
 
+@contextmanager
 def _report(
     store: Store,
-    analysis: Analysis,
+    log: VoteLog,
+    findings: Findings,
     record: RunRecord,
     out: Path,
     options: ReportOptions,
     progress: Progress,
-) -> Summary:
-    """The outputs appear before the store commits, so a crash can repeat news but not lose it."""
+) -> Iterator[Summary]:
+    """Write the outputs and commit. Only if the block ends well does the news count as told."""
     progress("Writing the report")
+    settings = latest_settings(store)
     run = msgspec.structs.replace(
-        analysis.run, started=record.started, settings=record.settings, inputs=record.inputs
+        describe(store, settings),
+        started=record.started,
+        settings=record.settings,
+        inputs=record.inputs,
     )
-    accused: list[str] = []
-    if store.disk.durable:
-        accused = remember_accused(store, analysis.findings)
-        remember_report(store, cache_key(latest_settings(store)), analysis.findings)
+    seen = review(store, cache_key(settings), log, findings, run, remember=True)
     with files.output_folder(out, _OUTPUT_KIND) as staging:
-        summary = write_outputs(analysis.log, analysis.findings, run, staging, options, accused)
-    groups = tuple(group.id for group in analysis.findings.assessment.groups)
-    votes = analysis.log.counts.votes
-    store.manifest.runs.append(msgspec.structs.replace(record, votes=votes, groups=groups))
-    return summary
+        summary = write_outputs(log, findings, seen.run, staging, options, seen.to_resubmit)
+    groups = tuple(group.id for group in findings.assessment.groups)
+    store.manifest.runs.append(
+        msgspec.structs.replace(record, votes=log.counts.votes, groups=groups)
+    )
+    if store.disk.durable:
+        commit(store)
+    progress(FINISHED)
+    yield summary
+    if store.disk.durable:
+        remember_told(store, cache_key(settings), seen.told)
 
 
 def _refuse_without_store(

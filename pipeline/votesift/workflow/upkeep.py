@@ -6,10 +6,13 @@ from pathlib import Path
 
 import msgspec
 
+from votesift.audit.repairs import count_repairs
 from votesift.errors import InputError
-from votesift.store import Store, StoredSource, open_store, read_store
-from votesift.tables.runs import RunRecord
-from votesift.workflow.history import Acknowledgement, acknowledgements
+from votesift.store import Store, StoredSource, forget_names, open_store, read_store
+from votesift.tables.runs import Repairs, RunRecord
+from votesift.workflow.acknowledgements import Acknowledgement, acknowledgements
+from votesift.workflow.appeals import Appeal, appeals
+from votesift.workflow.ledger import read_ledger
 
 
 class Status(msgspec.Struct, frozen=True):
@@ -23,6 +26,8 @@ class Status(msgspec.Struct, frozen=True):
     sources: list[StoredSource]
     runs: list[RunRecord]
     acknowledged: list[Acknowledgement]
+    cleared: list[Appeal]
+    repairs: Repairs | None
 
 
 def status(store: str | Path, *, verify: bool = False) -> Status:
@@ -43,20 +48,32 @@ def _status_of(view: Store, verify: bool) -> Status:
         sources=list(manifest.sources.values()),
         runs=manifest.runs,
         acknowledged=list(acknowledgements(view).values()),
+        cleared=list(appeals(view, {}).values()),
+        repairs=count_repairs(read_ledger(view)),
     )
 
 
-def forget(store: str | Path, names: Sequence[str]) -> list[StoredSource]:
-    """Remove all rows that were ever read under these names, and return their sources."""
+class Forgotten(list[StoredSource]):
+    """The sources that were removed. Those `kept` stay, as another name brought them too."""
+
+    kept: list[StoredSource]
+
+
+def forget(store: str | Path, names: Sequence[str]) -> Forgotten:
+    """Remove the rows that only these names have brought."""
     with open_store(Path(store)) as opened:
-        sources = opened.manifest.sources.values()
-        chosen: dict[int, StoredSource] = {}
+        manifest = opened.manifest
+        known = {
+            name for it in manifest.sources.values() for name in it.names
+        } | manifest.seen.keys()
+        chosen = set()
         for name in names:
-            spellings = (name, str(Path(name).resolve()))
-            if not (matches := {it.id: it for it in sources if it.name in spellings}):
+            if not (spellings := known & {name, str(Path(name).resolve())}):
                 raise InputError(
                     f"The store has no source {name}. 'votesift status --all' lists its sources."
                 )
-            chosen |= matches
-        opened.remove_sources(chosen)
-    return list(chosen.values())
+            chosen |= spellings
+        removed, kept = forget_names(opened, chosen)
+    forgotten = Forgotten(removed)
+    forgotten.kept = kept
+    return forgotten

@@ -106,6 +106,7 @@ def _describe(log: VoteLog, data: VoteData, table: pl.DataFrame) -> pl.DataFrame
         p_wrong=pl.when(checked < 0).then(1).when(checked > 0).then(0).otherwise("p_wrong").round(6)
     )
     table = table.filter(pl.col("p_wrong") >= LEAST_DOUBT)
+    table = table.with_columns(pl.when(pl.col("p_wrong") >= 0.5).then("rival"))
 
     replica_set = (
         pl.when(pl.col("voters") == 1)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from votesift.compiling import is_cached
 from votesift.detect.data.arrays import Floats, Ints, compiled, in_pieces
 from votesift.detect.data.layout import CLASSES, MOST_VOTERS, UNSEEN, Factors
 from votesift.detect.model.attacks import (
@@ -97,6 +98,11 @@ class _Desk(NamedTuple):
     as_member: Floats  # ring x voter
     erred: Floats  # by result class
     refund: Floats  # 2 x latent state: what its errors paid for not coinciding; what is unclaimed
+
+
+def is_compiled() -> bool:
+    """Whether the largest loop is, which takes most of a first run."""
+    return is_cached(_weigh)
 
 
 def make_counts(model: Model) -> ExpectedCounts:

@@ -4,7 +4,14 @@ import polars as pl
 
 from votesift.report.answer import describe_group
 from votesift.report.ballots import among
-from votesift.report.explain.parts import MOST_ROWS, Explanation, example_list, pairs_table
+from votesift.report.evidence import group_wrongs
+from votesift.report.explain.parts import (
+    MOST_ROWS,
+    Explanation,
+    example_list,
+    pairs_table,
+    times_table,
+)
 from votesift.report.layout import Lines, document, paragraph, table
 from votesift.report.phrases import chance, roughly
 from votesift.report.portraits import portray, wrong_workunits
@@ -25,7 +32,7 @@ def explain_group(log: VoteLog, findings: Findings, run: RunInfo, ring: str) -> 
     group = next(group for group in summarise_groups(log, findings, run) if group.id == ring)
     if not group.members:
         return Explanation(document(describe_group(group)), _workunits(log, findings, ring))
-    portrait = portray(log, findings, [ring], examples=MOST_ROWS)[ring]
+    portrait = portray(log, findings, group_wrongs(log, findings), [ring], examples=MOST_ROWS)[ring]
     of_members = portrait.pairs.filter(pl.col("b") < portrait.hosts["member"].sum())
     closest = of_members.sort("equal", descending=True, maintain_order=True)
     text = document(
@@ -38,8 +45,9 @@ def explain_group(log: VoteLog, findings: Findings, run: RunInfo, ring: str) -> 
                 for seen in group.observations
             ),
         ),
+        times_table(group.times),
         _rates(group.strategy) if group.strategy and group.kind == "ring" else [],
-        pairs_table("Some pairs of members", closest, findings.hosts),
+        pairs_table("Some pairs of members, while the group was active", closest, findings.hosts),
         example_list(portrait.examples),
     )
     return Explanation(text, _workunits(log, findings, ring))

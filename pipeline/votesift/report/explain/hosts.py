@@ -3,6 +3,7 @@
 import polars as pl
 
 from votesift.aggregate import count_pairs
+from votesift.aggregate.pace import paces, times_of
 from votesift.report import wording
 from votesift.report.ballots import among, every_vote
 from votesift.report.explain.parts import (
@@ -11,15 +12,16 @@ from votesift.report.explain.parts import (
     counts_table,
     example_list,
     pairs_table,
+    times_table,
 )
 from votesift.report.layout import Lines, document, labelled, paragraph
 from votesift.report.phrases import chance, counted, sentence, short
-from votesift.report.portraits import pick_examples
-from votesift.tables.findings import Findings
+from votesift.report.portraits import pick_examples, while_active
+from votesift.tables.findings import Findings, Times
 from votesift.tables.votes import VoteLog
 
 _COINCIDING = (
-    "Two hosts coincide when both are in the majority, or both in the minority. A chance is the "
+    "Two hosts coincide when both are in the majority, or both in the minority. A rate is the "
     "mean of Beta(count + 1, the rest + 1)."
 )
 
@@ -33,14 +35,26 @@ def explain_host(log: VoteLog, findings: Findings, host_ix: int) -> Explanation:
         member=own | (pl.col("ring") == pl.lit(ring, pl.String)).fill_null(False),
         same=own.any().over("workunit_ix", "group"),
     )
+    group = next((it for it in findings.assessment.groups if it.id == ring), None)
+    active = votes.filter(while_active(log, group)) if group else votes
+    title = "Its record" if len(active) == len(votes) else f"Its record while {ring} was active"
     text = document(
         _verdict(log, findings, host_ix),
-        counts_table("Its record", _record(findings, votes, host_ix)),
+        counts_table(title, _record(findings, active, host_ix)),
+        times_table(host_times(log, host_ix)),
         _partners(log, findings, votes.filter(~own), host_ix),
         _examples(findings, votes, ring),
         paragraph(_COINCIDING),
     )
     return Explanation(text, workunit_ix)
+
+
+def host_times(log: VoteLog, host_ix: int) -> Times | None:
+    if (pace := paces(log)) is None:
+        return None
+    return times_of(
+        pace, log.votes.select(pl.col("host_ix") == host_ix).collect().to_series().to_numpy()
+    )
 
 
 def explain_pair(log: VoteLog, findings: Findings, first: int, second: int) -> Explanation:
@@ -83,7 +97,7 @@ def _verdict(log: VoteLog, findings: Findings, host_ix: int) -> Lines:
         if findings.assessment.method == "model"
         else None,
         "Group": group
-        and f"{group.id}, a {wording.KIND_NAMES[group.kind]}. {sentence(group.cause)}",
+        and f"{group.id}, a {wording.KIND_NAMES[group.kind]}. {wording.behaviour(group)}",
         "Votes": f"{host['votes']:,}, of which {host['compared']:,} were compared with another",
         "Outvoted": host["outvoted"]
         and f"{counted(host['outvoted'], 'lost vote')} probably right, and beaten by a group",
@@ -107,7 +121,7 @@ def _record(findings: Findings, votes: pl.DataFrame, host_ix: int) -> dict[str, 
     whom = "hosts that it met" if findings.hosts["ring"][host_ix] is None else "outsiders"
     return {
         "compared votes that lost": count(compared, lost),
-        "  the same, for the honest hosts": (
+        "  the same, for the honest hosts at all times": (
             int(honest["lost"].sum()),
             int(honest["compared"].sum()),
         ),

@@ -1,5 +1,6 @@
 """The pieces that explanations are made of."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import islice
@@ -9,9 +10,13 @@ import polars as pl
 from votesift.aggregate import beta_interval
 from votesift.report.ballots import UNCOMPARED
 from votesift.report.layout import Lines, bullets, table
-from votesift.report.phrases import chance, short, some_of
+from votesift.report.phrases import chance, share, short, some_of, told_apart
+from votesift.report.wording import pace_labels
+from votesift.tables.findings import Times
 
 MOST_ROWS = 10
+
+_BAR = 20  # characters
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ def counts_table(title: str, counts: Mapping[str, tuple[int, int]]) -> Lines:
         for what, (count, trials) in counts.items()
         if trials
     )
-    return table(title, ("", "count", "out of", "chance", "95% interval"), rows)
+    return table(title, ("", "count", "out of", "rate", "95% interval"), rows)
 
 
 def pairs_table(title: str, pairs: pl.DataFrame, hosts: pl.DataFrame) -> Lines:
@@ -40,9 +45,24 @@ def pairs_table(title: str, pairs: pl.DataFrame, hosts: pl.DataFrame) -> Lines:
         )
         for pair in pairs.head(MOST_ROWS).to_dicts()
     )
-    return table(
-        title, ("hosts", "met", "same result", "coincided", "chance", "95% interval"), rows
+    return table(title, ("hosts", "met", "same result", "coincided", "rate", "95% interval"), rows)
+
+
+def times_table(times: Times | None) -> Lines:
+    if times is None or not (own := sum(times.own)):
+        return []
+    rows = (
+        (
+            label,
+            mine,
+            "#" * math.ceil(_BAR * mine / own),
+            share(mine, own),
+            share(theirs, sum(times.peers)),
+        )
+        for label, mine, theirs in zip(pace_labels(), times.own, times.peers, strict=True)
     )
+    title = "How long its results took, against the usual time for their size"
+    return table(title, ("", "votes", "", "share", "other hosts"), rows)
 
 
 def example_list(workunits: Iterable[pl.DataFrame]) -> Lines:
@@ -66,11 +86,13 @@ def _sides(votes: pl.DataFrame) -> str:
 def _with_groups(hosts: pl.DataFrame, longest: int) -> list[str]:
     """Each host's name, and its group's in brackets."""
     return [
-        short(host, longest) + (f" [{ring}]" if ring else "")
-        for host, ring in hosts.select("host", "ring").rows()
+        host + (f" [{ring}]" if ring else "")
+        for host, ring in zip(
+            told_apart(hosts["host"].to_list(), longest), hosts["ring"], strict=True
+        )
     ]
 
 
 def _posterior(count: int, trials: int) -> tuple[str, str]:
     mean, low, high = (float(end[0]) for end in beta_interval([count], [trials]))
-    return f"{mean:.3f}", f"{low:.3f} to {high:.3f}"
+    return share(mean), f"{share(low)} to {share(high)}"

@@ -10,10 +10,12 @@ from votesift.errors import InputError, SettingsError
 from votesift.report.explain.groups import explain_group
 from votesift.report.explain.hosts import explain_host, explain_pair
 from votesift.report.explain.parts import Explanation
+from votesift.report.explain.volunteer import explain_to_volunteer
 from votesift.report.explain.workunits import explain_workunit
 from votesift.report.layout import document, paragraphs
 from votesift.report.phrases import short, some_of
 from votesift.report.scope import unusual_settings
+from votesift.report.vocabulary import audience_of, speaking_to
 from votesift.tables.findings import Findings
 from votesift.tables.runs import RunInfo
 from votesift.tables.votes import VoteLog
@@ -24,15 +26,27 @@ _KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
 def explain(
-    log: VoteLog, findings: Findings, run: RunInfo, ids: Sequence[str], kind: Kind | None = None
+    log: VoteLog,
+    findings: Findings,
+    run: RunInfo,
+    ids: Sequence[str],
+    kind: Kind | None = None,
+    *,
+    for_volunteer: bool = False,
 ) -> Explanation:
     """Explain two hosts, or one host, group or workunit.
 
     An id that names several things is taken for the first of those, unless `kind` says otherwise.
     """
-    caveat = unusual_settings(run.settings)
+    caveat = unusual_settings(run.settings, run.store)
     try:
-        explanation = _explain(log, findings, run, ids, kind)
+        names = log.hosts.filter(pl.col("host").str.contains(" "))["host"]
+        with speaking_to(audience_of(run, findings.assessment), [*ids, *names]):
+            if for_volunteer:
+                return explain_to_volunteer(
+                    log, findings, _find(log, findings, ids[0], ["host"])["host"]
+                )
+            explanation = _explain(log, findings, run, ids, kind)
     except InputError as unknown:
         raise InputError(f"{unknown} {caveat or ''}".rstrip()) from None
     return replace(explanation, text=document(paragraphs([caveat]), [explanation.text]))

@@ -1,7 +1,8 @@
 "use strict";
-// The page is complete without this script, which only sorts, searches and folds what is there.
+// This script only sorts, searches and folds what is there. It works out no figure.
 
 const FIRST_ROWS = 10;
+const MOST_MATCHES = 5;
 const collator = new Intl.Collator("en", { numeric: true });
 
 function element(tag, properties) {
@@ -37,34 +38,57 @@ function makeSortable(table, show) {
 
 function enhanceListing(listing) {
   const table = listing.querySelector("table");
-  const label = `Search ${listing.dataset.label}`;
-  const search = element("input", { type: "search", placeholder: "Search", ariaLabel: label });
   const count = element("span", { role: "status" });
   const more = element("button", { type: "button" });
   let unfolded = false;
 
   function show() {
     const rows = [...table.tBodies[0].rows];
-    const wanted = search.value.trim().toLowerCase();
-    const matches = (row) => [...row.cells].some((cell) => cell.textContent.toLowerCase().includes(wanted));
-    const found = wanted ? rows.filter(matches) : rows;
-    const shown = new Set(unfolded ? found : found.slice(0, FIRST_ROWS));
-    for (const row of rows) row.hidden = !shown.has(row);
-    count.textContent = found.length ? `Showing ${shown.size} of ${found.length}` : "No row matches";
+    const shown = unfolded ? rows.length : FIRST_ROWS;
+    rows.forEach((row, place) => (row.hidden = place >= shown));
+    count.textContent = `Showing ${shown} of ${rows.length}`;
     more.textContent = unfolded ? "Show fewer" : "Show all";
-    more.hidden = found.length <= FIRST_ROWS;
   }
 
   const tools = element("div", { className: "tools" });
-  tools.append(search, count, more);
-  if (table.tBodies[0].rows.length > 3) listing.prepend(tools);
-  search.addEventListener("input", show);
+  tools.append(count, more);
+  if (table.tBodies[0].rows.length > FIRST_ROWS) listing.prepend(tools);
   more.addEventListener("click", () => {
     unfolded = !unfolded;
     show();
   });
   makeSortable(table, show);
   show();
+}
+
+// An entry is an id and its lines. A line is text, or the number of a phrase that many share.
+function enhanceSearch(search) {
+  const { phrases, entries } = JSON.parse(search.querySelector("#lookup").textContent);
+  const text = (part) => (typeof part === "number" ? phrases[part] : part);
+
+  function card([id, kind, facts, evidence]) {
+    const title = element("h4", { textContent: `${text(kind)} ` });
+    title.append(element("bdi", { textContent: id }));
+    const list = element("ul");
+    for (const [workunit, outcome] of evidence) {
+      const item = list.appendChild(element("li"));
+      item.append(element("bdi", { textContent: workunit }), `: ${text(outcome)}`);
+    }
+    const article = element("article");
+    article.append(title, element("p", { textContent: facts.map(text).join(" ") }), list);
+    return article;
+  }
+
+  search.hidden = false;
+  search.querySelector("input").addEventListener("input", ({ target }) => {
+    const typed = target.value.trim();
+    const exact = entries.filter(([id]) => id === typed);
+    const partial = entries.filter(([id]) => id !== typed && id.toLowerCase().includes(typed.toLowerCase()));
+    const found = typed ? [...exact, ...partial] : [];
+    search.querySelector("#matches").replaceChildren(...found.slice(0, MOST_MATCHES).map(card));
+    search.querySelector("#no-match").hidden = !typed || found.length > 0;
+    search.querySelector("#more-matches").hidden = found.length <= MOST_MATCHES;
+  });
 }
 
 // Pointing at a host, or tapping it, leaves only its own lines.
@@ -79,4 +103,5 @@ function enhanceGraph(graph) {
 }
 
 document.querySelectorAll(".listing").forEach(enhanceListing);
+document.querySelectorAll("search").forEach(enhanceSearch);
 document.querySelectorAll(".graph").forEach(enhanceGraph);
