@@ -15,20 +15,28 @@ START = 1_780_012_800  # 2026-05-29 00:00 UTC
 HEADER = "workunit,host,result\n"
 
 
-def ringed_log(*rings, workunits=3000, days=30, first=0, app="a"):
-    """Three of 60 hosts answer each workunit. A ring's hosts always return its wrong result."""
+def ringed_log(*rings, workunits=3000, days=30, first=0, app="a", waits=False):
+    """Three of 60 hosts answer each workunit. A ring's hosts return its wrong result.
+
+    One that `waits` does so only with a majority.
+    """
     rng = np.random.default_rng(first)
     start = START + first // 3000 * days * DAY
     hosts = rng.random((workunits, 60)).argsort(axis=1)[:, :3].ravel()
     workunit = np.repeat(np.arange(workunits), 3)
     ring_of = {host: f"ring{min(ring)}" for ring in rings for host in ring}
+    if waits:
+        sides = np.array([ring_of.get(host, "right") for host in hosts]).reshape(-1, 3)
+        allied = ((sides[:, :, None] == sides[:, None]).sum(2) > 1).ravel()
+    else:
+        allied = np.ones(len(hosts), bool)
     return pl.DataFrame(
         {
             "workunit": [f"w{number + first}" for number in workunit],
             "host": [f"h{host}" for host in hosts],
             "result": [
-                f"{ring_of.get(host, 'right')}-{number + first}"
-                for host, number in zip(hosts, workunit, strict=True)
+                f"{ring_of.get(host, 'right') if dares else 'right'}-{number + first}"
+                for host, number, dares in zip(hosts, workunit, allied, strict=True)
             ],
             # Answers come up to a day late, so that workunits straddle nights.
             "time": start

@@ -73,8 +73,10 @@ def weigh(voters, join):
     votes = pl.DataFrame({"workunit": "w", "host": range(len(voters)), "result": results})
     data = read_votes(log_of(votes), None, ())
     factors = lay_out(data, np.array([0])).factors._replace(planned=np.ones(1))
-    null = first_null(data.answers)._replace(
-        hard=np.full(TIME_BINS, HARD), hard_error=TRIPPED, coincidence=COINCIDENCE
+    null = first_null(data)._replace(
+        hard=np.full(TIME_BINS, HARD),
+        hard_error=np.array([TRIPPED]),
+        coincidence=np.array([COINCIDENCE]),
     )
     ring = Rings(
         *map(
@@ -97,7 +99,7 @@ def test_a_factor_weighs_what_enumeration_does(voters, join):
     total = sum(chance for chance, _, _ in worlds)
     factors, weighed = weigh(voters, join)
 
-    assert math.exp(weighed.expected.totals[LOG_LIKELIHOOD]) == pytest.approx(total, rel=2e-3)
+    assert math.exp(weighed.expected.totals[LOG_LIKELIHOOD, 0]) == pytest.approx(total, rel=2e-3)
     for voter, (_, _, belief) in enumerate(voters):
         member = sum(chance for chance, members, _ in worlds if members[voter])
         right, faked = (

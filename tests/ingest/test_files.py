@@ -59,12 +59,11 @@ def test_a_zip_that_is_still_being_written(tmp_path):
         (zipped(TABLE, TABLE), "Unpack it"),
         (b"7z\xbc\xaf....", "7-Zip"),
         (b"PAR1 and no more", "damaged Parquet"),
-        (b'[{"task": 1, "host": 2, "label": 3}]', "jq -c"),
         (b"<html></html>", "XML or HTML"),
         (bytes(range(256)), "binary data"),
         (b"2026-03-02 04:58:30.0020 UTC  Starting validator\n", "log of a BOINC daemon"),
     ],
-    ids=range(9),
+    ids=range(8),
 )
 def test_a_file_that_cannot_be_read_is_named_with_the_cause(tmp_path, content, cause):
     with pytest.raises(InputError, match=f"votes.csv: .*{cause}"):

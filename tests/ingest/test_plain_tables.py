@@ -220,7 +220,12 @@ def test_a_mechanical_turk_batch(tmp_path, last_row):
         '"h1","w2","Rejected","","x"\n"h1","w3","Approved","","",""\n'
     )
     log = load(saved(tmp_path, content + last_row))
-    assert log.votes[:3] == [("h1", "w1", "x|y"), ("h1", "w2", "x|"), ("h1", "w3", None)]
+    assert log.votes[:4] == [
+        ("h1/a", "w1", "x"),
+        ("h1/b", "w1", "y"),
+        ("h1/a", "w2", "x"),
+        ("h1/a", "w3", None),
+    ]
     assert log.records["time"][0] == datetime(2020, 3, 4, 18, tzinfo=UTC)
     assert not log.reading.rejected
 

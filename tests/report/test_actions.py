@@ -2,10 +2,12 @@
 
 import subprocess
 
+import polars as pl
 import pytest
+from msgspec.structs import replace
 
 from programs import installed
-from report.audits import HOSTS, RING, audit, hostile
+from report.audits import HOSTS, RING, audit, hostile, read_csv
 
 QUOTAS = {host: 100 + host for host in HOSTS}
 
@@ -80,17 +82,29 @@ def test_there_is_no_sql_where_no_id_is_one_of_boincs(tmp_path):
     assert not list(tmp_path.glob("*.sql"))
 
 
-def test_only_hosts_that_are_no_longer_accused_are_released(project):
+def test_a_release_frees_only_those_named_and_only_from_our_own_ban(project):
     project.run("UPDATE host SET max_results_day = -1 WHERE id = 9")
     project.apply("block.sql")
-
-    def without_two(kind, value):
-        return {2: "102", 3: "103"}.get(value, str(value)) if kind == "host" else str(value)
-
-    audit(without_two).write(project.folder, accused_before=[*map(str, RING), "9"])
+    audit().write(project.folder, released=["2", "3", "9"])
     assert project.apply("release.sql") == QUOTAS | dict.fromkeys((5, 7, 9, 11), -1)
 
 
-def test_the_coincidence_method_releases_nobody(tmp_path):
-    made = audit(clean=True).assessed(method="coincidence")
-    assert "release.sql" not in made.write(tmp_path, accused_before=["2"]).files
+def bans_of(made, folder, **options):
+    made.write(folder, **options)
+    return {int(it["host"]): it["ban"] for it in read_csv(folder / "hosts.csv") if it["ban"]}
+
+
+def test_bans_stop_before_a_tenth_of_an_innocent_host_is_expected(tmp_path):
+    doubt = pl.col("host").replace_strict(
+        {"2": 0.95, "3": 0.96, "5": 0.97}, default=pl.col("p_colluding")
+    )
+    made = audit().finding(hosts=audit().findings.hosts.with_columns(p_colluding=doubt))
+    assert bans_of(made, tmp_path) == dict.fromkeys(RING, "proposed") | {2: "too_doubtful"}
+    assert bans_of(made, tmp_path, block_all=True) == dict.fromkeys(RING, "proposed")
+
+
+def test_a_ring_that_a_bug_could_explain_is_not_banned(tmp_path):
+    ring, fault = audit().findings.assessment.groups
+    made = audit().assessed(groups=(replace(ring, ban_withheld="A bug could do it."), fault))
+    assert bans_of(made, tmp_path) == dict.fromkeys(RING, "withheld")
+    assert not (tmp_path / "block.sql").exists()

@@ -98,7 +98,7 @@ def test_explain_names_the_settings_that_it_inherits(small):
     printed_by("votesift run log.csv --store s --out o --window 2d --method coincidence")
     text = " ".join(printed_by("votesift explain h1 --store s").split())
     assert "settings: --window 2d --method coincidence. For the whole log" in text
-    with pytest.raises(InputError, match=r"knows no .* --window 2d .* 'votesift run --store"):
+    with pytest.raises(InputError, match=r"knows no .* --window 2d .* votesift run --store s "):
         printed_by("votesift explain 0 --store s")
     printed_by("votesift run --store s --out o")
     assert printed_by("votesift explain 0 --store s").startswith("Workunit 0")

@@ -10,6 +10,7 @@ from report.audits import DOUBTFUL_MEMBER, HOSTS, RING, audit, hostile, read_csv
 from votesift.errors import InputError, SettingsError
 from votesift.report.ballots import answer_notes, write_votes
 from votesift.report.explain import explain
+from votesift.report.phrases import share
 
 MEMBERS = {str(host) for host in (*RING, DOUBTFUL_MEMBER)}
 
@@ -27,7 +28,7 @@ def row(text, label):
 def posterior(count, trials):
     chance = beta(count + 1, trials - count + 1)
     low, high = chance.interval(0.95)
-    return [str(count), str(trials), f"{chance.mean():.3f}", f"{low:.3f}", "to", f"{high:.3f}"]
+    return f"{count} {trials} {share(chance.mean())} {share(low)} to {share(high)}".split()
 
 
 def exported(explanation, folder):
@@ -44,7 +45,8 @@ def rows_where(holds):
 def test_the_counts_for_a_host_can_be_checked_against_the_log(tmp_path):
     explanation = explained("2")
     same = {True: [], False: []}
-    for ballot in audit().ballots().values():
+    active = list(audit().ballots().values())[: 40 * 24 * 60 // 97 + 1]
+    for ballot in active:
         for host in ballot.keys() - {"2"} if "2" in ballot else ():
             same[host in MEMBERS].append(ballot[host] == ballot["2"])
     for whom, seen in ("fellow members", same[True]), ("outsiders", same[False]):
@@ -52,7 +54,7 @@ def test_the_counts_for_a_host_can_be_checked_against_the_log(tmp_path):
         assert row(explanation.text, label) == posterior(sum(seen), len(seen))
     beside_fellows = [
         ballot[host] == ballot["2"]
-        for ballot in audit().ballots().values()
+        for ballot in active
         if "2" in ballot and len(ballot.keys() & set(MEMBERS)) > 1
         for host in ballot.keys() - set(MEMBERS)
     ]
@@ -163,3 +165,12 @@ def test_a_chance_that_the_log_cannot_show_is_explained():
     made = audit()
     text = explain(made.log, made.findings, made.run, ["R1"]).text
     assert "A chance is unknown where the log cannot show it" in text
+
+
+def test_a_volunteer_sees_their_own_workunits_and_nobody_elses_id():
+    made = audit(lambda kind, value: f"{kind}-{value}")
+    text = explain(made.log, made.findings, made.run, ["host-2"], for_volunteer=True).text
+    assert set(re.findall(r"(?:host|user|team)-\d+", text)) == {"host-2"}
+    shown = re.findall(r"workunit-\d+", text)
+    assert len(shown) >= 3
+    assert all(made.ballots()[it]["host-2"].startswith("result-R1") for it in shown)

@@ -70,7 +70,7 @@ def test_the_summary_keeps_rings_apart_from_other_groups(tmp_path):
 def test_common_traits_are_counted_inside_and_outside_the_group(tmp_path):
     summary = audit().write(tmp_path)
     ring, fault = (list(map(msgspec.structs.astuple, it.common_traits)) for it in summary.groups)
-    assert ring == [("team", "41", 5, 10), ("user", "900", 3, 0)]
+    assert ring == [("user", "900", 3, 0)]  # 5 of 6 in one of two teams is chance
     assert fault == [("gpu", "RX 5700", 2, 0)]
 
 
@@ -113,7 +113,7 @@ def test_no_ring_found_comes_with_the_blind_spots(tmp_path):
 
 
 def test_a_log_with_almost_no_evidence_gets_no_all_clear(tmp_path):
-    thin = audit(clean=True).assessed(blind_spots=BlindSpots(29, 590, 0))
+    thin = audit(clean=True).assessed(blind_spots=BlindSpots(29, 0, 0))
     assert "this log could hardly have shown one" in answer(thin, tmp_path)
 
 

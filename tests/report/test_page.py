@@ -5,21 +5,12 @@ import re
 import msgspec
 import polars as pl
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from programs import installed
 from report.audits import CHECKS, RING, audit, hostile
 from votesift.report import page as page_module
 
 PHONE = {"width": 360, "height": 740}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=installed("chromium"), args=["--disable-background-networking"]
-        )
 
 
 @pytest.fixture
@@ -56,7 +47,7 @@ def test_the_answer_comes_first_and_each_group_has_its_evidence(opened):
     page = opened(audit())
     expect(page.locator("h1")).to_have_text("A ring of 5 hosts returned the same wrong results.")
     assert page.locator("section").evaluate_all("all => all.map(it => it.id)") == [
-        *("answer", "group-1", "group-2", "recompute", "faulty", "outvoted", "changes"),
+        *("answer", "group-1", "group-2", "recompute", "faulty", "outvoted", "prevention"),
         *("blind-spots", "inputs"),
     ]
     ring = page.locator("#group-1")
@@ -70,7 +61,7 @@ def test_the_answer_comes_first_and_each_group_has_its_evidence(opened):
         expect(page.locator(target)).to_have_count(1)
 
 
-def test_tables_fold_search_and_sort(opened):
+def test_tables_fold_and_sort(opened):
     page = opened(audit())
     outvoted = page.locator("#outvoted")
     assert len(column(outvoted, 1)) == 10
@@ -82,15 +73,26 @@ def test_tables_fold_search_and_sort(opened):
     assert column(outvoted, 1) == sorted(hosts, key=int) != sorted(hosts)
     for descending in (True, False):
         outvoted.get_by_role("button", name="Votes").click()
-        votes = [int(cell) for cell in column(outvoted, 4)]
+        votes = [int(cell) for cell in column(outvoted, 5)]
         assert votes == sorted(votes, reverse=descending)
 
-    last = audit().findings.workunits["workunit"][-1]
-    doubted = page.locator("#recompute")
-    doubted.get_by_role("searchbox").fill(f"JOB_{last}")
-    assert column(doubted, 1) == [last]
-    doubted.get_by_role("searchbox").fill("nothing like it")
-    expect(doubted.get_by_role("status")).to_have_text("No row matches")
+
+def test_the_search_puts_the_exact_id_first(opened):
+    page = opened(audit())
+    page.get_by_role("searchbox").fill("3")
+    found = page.locator("#matches h4").all_inner_texts()
+    assert (found[0], "Host 13" in found) == ("Host 3", True)
+    page.get_by_role("searchbox").fill("nothing like it")
+    expect(page.locator("#no-match")).to_be_visible()
+
+
+def test_dark_mode_is_dark_but_not_on_paper(opened):
+    page = opened(audit())
+    paper = "getComputedStyle(document.body).backgroundColor"
+    page.emulate_media(color_scheme="dark")
+    assert page.evaluate(paper) == "rgb(20, 24, 30)"
+    page.emulate_media(media="print")
+    assert page.evaluate(paper) == "rgb(255, 255, 255)"
 
 
 def test_pointing_at_a_host_leaves_only_its_lines(opened):
@@ -111,7 +113,7 @@ def test_a_clean_log_gets_a_short_page(opened):
 def test_spot_checks_show_their_course(opened):
     page = opened(audit().checked(CHECKS))
     section = page.locator("#spot-checks")
-    expect(section).to_contain_text("the 40 checks drawn at random, with 2 wrong")
+    expect(section).to_contain_text("Of the 40 drawn at random, 2 were wrong")
     assert column(section, 3) == ["1.6%", "2.0%", "1.0%"]
     assert column(section, 7) == ["", "1.0%", "15%"]
     course = section.locator(".lines .line").first.get_attribute("d")
@@ -137,7 +139,9 @@ def test_ids_link_to_the_project(opened):
 
 def test_hostile_names_stay_text(opened):
     page = opened(audit(hostile), project_url="https://boinc.example.org/")
-    expect(page.locator("script")).to_have_count(1)
+    expect(page.locator("script")).to_have_count(2)
+    page.get_by_role("searchbox").fill("host")
+    expect(page.locator("#matches article")).to_have_count(5)
     expect(page.locator("img, [onload], [onerror], a[href^=http]")).to_have_count(0)
     shown = page.locator("body").text_content()
     for text in ("<img src=x onerror=", "</script><script>", "{{ 7 * 7 }}", r"\x1b[2J\u202e"):

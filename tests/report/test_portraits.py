@@ -10,13 +10,16 @@ from hypothesis import strategies as st
 from report.audits import DOUBTFUL_MEMBER, RING, audit
 from votesift.report import portraits
 from votesift.report.charts import LineChart, Series, line_chart, round_ticks
+from votesift.report.evidence import group_wrongs
 
 MEMBERS = {str(host) for host in (*RING, DOUBTFUL_MEMBER)}
 SVG = "{http://www.w3.org/2000/svg}"
 
 
 def portrait_of(made):
-    return portraits.portray(made.log, made.findings, ["R1", "F1"])["R1"]
+    return portraits.portray(
+        made.log, made.findings, group_wrongs(made.log, made.findings), ["R1", "F1"]
+    )["R1"]
 
 
 def attacked():
@@ -30,16 +33,17 @@ def test_the_drawn_counts_equal_a_plain_loop():
     assert set(hosts[:6]) == MEMBERS
     assert set(portrait.hosts["verdict"][6:]) == {"honest"}
     pairs = portrait.pairs.rows_by_key(["a", "b"], named=True, unique=True)
+    active = list(audit().ballots().values())[: 40 * 24 * 60 // 97 + 1]
     for (a, first), (b, second) in combinations(enumerate(hosts), 2):
-        same = Counter(it[first] == it[second] for it in attacked() if {first, second} <= it.keys())
-        assert (portrait.agreed[a, b], portrait.differed[a, b]) == (same[True], same[False])
-        met = sum({first, second} <= ballot.keys() for ballot in audit().ballots().values())
-        assert pairs.get((a, b), {"met": 0})["met"] == met
+        same = Counter(it[first] == it[second] for it in active if {first, second} <= it.keys())
+        pair = pairs.get((a, b), {"met": 0, "equal": 0})
+        assert (pair["met"], pair["equal"]) == (same.total(), same[True])
 
 
 def test_the_timeline_counts_each_wrong_workunit_and_each_vote_once():
     hours = portrait_of(audit()).hours
-    assert hours["won"].sum() + hours["lost"].sum() == len(attacked())
+    damage = [it for it in attacked() if not it.keys() <= MEMBERS and "right" in str(it)]
+    assert (hours["won"].sum(), hours["lost"].sum()) == (len(damage), 0)
     assert hours["votes"].sum() == sum(host in MEMBERS for _, host, _ in audit().rows)
 
 
@@ -56,12 +60,15 @@ def test_the_members_drawn_of_a_large_group_have_met(monkeypatch):
     monkeypatch.setattr(portraits, "MEMBERS_DRAWN", 2)
     portrait = portrait_of(audit(workunits=120))
     assert portrait.hosts["member"].sum() == 2
-    assert portrait.agreed[0, 1] > 0
+    assert portrait.pairs.filter(a=0, b=1)["equal"].item() > 0
 
 
 def test_a_group_with_no_wrong_result_is_drawn_from_where_its_members_met():
+    found = audit().findings
     portrait = portrait_of(
-        audit().finding(group_workunits=audit().findings.group_workunits.clear())
+        audit().finding(
+            group_workunits=found.group_workunits.clear(), workunits=found.workunits.clear()
+        )
     )
     assert portrait.hours["won"].sum() == 0
     assert [(votes["ring"] == "R1").sum() for votes in portrait.examples] == [2, 2, 2, 2]

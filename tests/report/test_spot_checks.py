@@ -8,7 +8,7 @@ from report.audits import CHECKS, audit
 from votesift.report import plain_answer
 from votesift.tables.findings import BlindSpots
 
-PLAN = "votesift audit plan --store STORE --budget N --out plan.csv"
+PLAN = "votesift audit plan --budget "
 
 
 def answer(made, folder):
@@ -27,9 +27,12 @@ def test_without_checks_nothing_is_said_of_them(tmp_path):
 def test_checks_reach_the_summary_and_the_answer(tmp_path):
     text = words(answer(audit().checked(CHECKS), tmp_path))
     assert "Spot checks: 90 results recomputed, 7 found wrong; 30 planned and not yet" in text
-    assert "5.0% of all accepted results are wrong (95% interval: 0.6% to 17%)" in text
-    assert "This rests on the 40 checks drawn at random, with 2 wrong." in text
-    assert "votesift audit record FILE --store STORE" in text
+    assert "Of the 40 drawn at random, 2 were wrong. That gives no estimate" in text
+    assert "at most 17% of all accepted results are wrong" in text
+    assert text.index("Spot checks:") < text.index("Damage:")
+    assert "votesift audit record plan.csv --store store" in text
+    enough = replace(CHECKS, error_rate=replace(CHECKS.error_rate, wrong=6))
+    assert "about 5.0% of all accepted" in words(answer(audit().checked(enough), tmp_path))
     written = json.loads((tmp_path / "summary.json").read_bytes())["spot_checks"]
     assert written["error_rate"]["high"] == CHECKS.error_rate.high
     assert [plan["audit_probability"] for plan in written["course"]] == [0.01, 0.02, 0.016]
@@ -55,7 +58,7 @@ def test_a_pseudonymised_report_gives_each_plan_only_its_week(tmp_path):
 )
 def test_results_that_nobody_could_dispute_call_for_a_plan(tmp_path, blind, advised):
     text = answer(audit(clean=True).assessed(blind_spots=BlindSpots(*blind)), tmp_path)
-    assert (PLAN in map(str.strip, text.splitlines())) == advised
+    assert (PLAN in text) == advised
 
 
 def test_a_suspect_group_calls_for_a_plan(tmp_path):

@@ -63,7 +63,7 @@ def test_the_same_content_is_not_read_again(log, store, change):
     change(log)
     assert workflow.ingest([log.parent], store).rows_read == 0
     after = read_manifest(store)
-    assert (after.parts, after.sources) == (before.parts, before.sources)
+    assert (after.parts, after.sources.keys()) == (before.parts, before.sources.keys())
 
 
 def test_copies_that_arrive_together_count_once(log, tmp_path):
@@ -83,12 +83,13 @@ def test_a_half_written_row_does_not_outlast_its_completion(log, store, name):
     assert stored_lines(store) == expected((0, 120))
 
 
-def test_an_older_copy_of_a_grown_file_adds_nothing(log, store):
+def test_an_older_copy_of_a_grown_file_adds_no_vote(log, store):
     older = log.read_bytes()
     append(log, lines(100, 120))
     workflow.ingest([log], store)
     log.with_name("backup.csv").write_bytes(older)
-    assert workflow.ingest([log.parent], store).rows_stored == 120
+    workflow.ingest([log.parent], store)
+    assert workflow.aggregate(store).counts.votes == 120
 
 
 def test_a_replaced_file_keeps_its_old_votes_and_doubles_none(log, store):

@@ -1,4 +1,5 @@
-from datetime import UTC, datetime
+import re
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import msgspec
@@ -9,6 +10,7 @@ from nights import DAY, ringed_log
 from votesift import workflow
 from votesift.aggregate import Selection
 from votesift.errors import InputError
+from votesift.report import plain_answer
 
 
 @pytest.fixture
@@ -117,8 +119,8 @@ def test_an_acknowledgement_holds_until_the_ring_grows(night, tmp_path):
 
 
 def test_another_selection_disturbs_neither_ids_nor_acknowledgements(night, tmp_path):
-    night(ringed_log(range(6), app="a"))
-    both = rings(night(ringed_log(range(20, 26), first=3000, app="b")))
+    night(ringed_log(range(6), app="a", waits=True))
+    both = rings(night(ringed_log(range(20, 26), first=3000, app="b", waits=True)))
     workflow.acknowledge(tmp_path / "store", "R1", "Blocked")
     assert news(night(app="b")) == {"R2": "unchanged"}
     recent = night(app="a", since=datetime(2026, 6, 10, tzinfo=UTC))
@@ -143,3 +145,76 @@ def test_acknowledging_needs_a_reported_ring_and_can_be_withdrawn(night, tmp_pat
     workflow.acknowledge(store, "r1", "Blocked")
     workflow.withdraw_acknowledgement(store, "R1")
     assert night().unacknowledged == ["R1"]
+
+
+def numbered(log):
+    return log.with_columns(pl.col("host").str.strip_prefix("h").cast(int) + 100)
+
+
+def listed_in(script):
+    statements = re.sub("--.*", "", script.read_text()) if script.exists() else ""
+    return {int(it) for it in re.findall(r"\b\d{3}\b", statements)}
+
+
+def test_a_ring_that_leaves_the_window_stays_banned_and_is_named(night, tmp_path):
+    month = {"window": timedelta(days=30)}
+    night(numbered(ringed_log(range(6), waits=True)), **month)
+    outcome = night(numbered(ringed_log(first=6000)), **month)
+    assert (outcome.summary.rings, news(outcome)) == ((), {"R1": "outside"})
+    assert listed_in(tmp_path / "out/block.sql") == set(range(100, 106))
+    assert not (tmp_path / "out/release.sql").exists()
+    text = plain_answer(outcome.summary, tmp_path)
+    assert "No ring found here, but the store knows R1" in text
+    assert "Only the votes from 2026" in text
+
+
+def test_news_that_could_not_be_told_is_told_the_next_night(night, tmp_path):
+    night(ringed_log())
+    ringed_log(range(6), first=3000).write_csv(tmp_path / "logs/new.csv")
+
+    def full_disk(_):
+        raise OSError("No space left")
+
+    with pytest.raises(OSError, match="No space"):
+        workflow.run(
+            [tmp_path / "logs"], tmp_path / "out", store=tmp_path / "store", tell=full_disk
+        )
+    assert (night().has_news, night().has_news) == (True, False)
+
+
+def test_a_file_that_may_be_a_log_is_news_once_and_a_readme_never(night, tmp_path):
+    night(ringed_log())
+    (tmp_path / "logs/README.md").write_text("Exported every night.\n")
+    assert not night().has_news
+    ringed_log(first=3000).write_csv(tmp_path / "logs/new.csv", include_header=False)
+    first, second = night(), night()
+    assert (first.has_news, second.has_news, second.unacknowledged) == (True, False, ["C1"])
+    assert "new.csv" in first.summary.concerns[0].text
+
+
+def export_hosts(folder, banned=(), merged=None, attached=()):
+    """A merged host keeps its row, with no user and the new id as its rpc_seqno."""
+    rows = [(it, it - 100 + 1, 5, -1 if it in banned else 100) for it in range(100, 160)]
+    rows += [(host, user, 5, 100) for host, user in attached]
+    if merged:
+        old, new = merged
+        rows = [(old, 0, new, -1) if row[0] == old else row for row in rows]
+    table = pl.DataFrame(rows, ["id", "userid", "rpc_seqno", "max_results_day"], orient="row")
+    table.write_csv(folder / "logs/host.tsv", separator="\t")
+
+
+def test_a_merge_a_new_host_and_a_lifted_ban_are_each_named(night, tmp_path):
+    ring = set(range(100, 106))
+    export_hosts(tmp_path)
+    night(numbered(ringed_log(range(6), waits=True)))
+    export_hosts(tmp_path, ring)
+    assert night().summary.already_blocked == 6
+
+    export_hosts(tmp_path, ring - {105}, merged=(100, 200), attached=[(200, 1), (201, 2)])
+    outcome = night()
+    told = " ".join(outcome.summary.first_told)
+    assert 'Banned host "100" was merged into host "200"' in told
+    assert 'Banned user "2" has attached host "201"' in told
+    assert 'Bans were lifted, of host "105"' in told
+    assert news(outcome) == {"R1": "unchanged"}
+    assert listed_in(tmp_path / "out/block.sql") == {101, 102, 103, 104, 200}

@@ -75,7 +75,7 @@ def _blocking(summary: Summary) -> Iterator[str]:
     )
     if withheld := [it.id for it in rings if it.ban_withheld and summary.bans["withheld"]]:
         yield f"Do not block the hosts of {some_of(withheld)} yet. Each ring's entry says why."
-    if rings and summary.already_blocked == accused:
+    if rings and summary.already_blocked >= accused:
         yield "The colluding hosts are blocked already. Keep auditing, as new ones may join."
     elif summary.to_block:
         hosts = counted(summary.to_block, "colluding host")

@@ -9,6 +9,7 @@ from votesift.report.layout import Lines, bullets, document, labelled, paragraph
 from votesift.report.phrases import counted, short, some_of
 from votesift.report.summary import GroupSummary, Summary
 from votesift.report.vocabulary import speaking_to
+from votesift.tables.runs import Standing
 
 _MOST_GROUPS = 5
 _MOST_NOTES = 12
@@ -24,7 +25,7 @@ def plain_answer(summary: Summary, out: Path) -> str:
                 "Concerns", _first(map(wording.concern, summary.concerns), _MOST_NOTES, "concern")
             ),
             bullets("Since the last run", _first(wording.changes(summary), _MOST_GROUPS, "change")),
-            *map(describe_group, summary.groups[:_MOST_GROUPS]),
+            *(describe_group(it, summary.standing(it.id)) for it in summary.groups[:_MOST_GROUPS]),
             _left_out(len(summary.groups) - _MOST_GROUPS, "group"),
             bullets("Notes", _first(wording.notes(summary), _MOST_NOTES, "note")),
             bullets("What this log could not have shown", wording.blind_spots(summary)),
@@ -34,11 +35,11 @@ def plain_answer(summary: Summary, out: Path) -> str:
         )
 
 
-def describe_group(group: GroupSummary) -> Lines:
+def describe_group(group: GroupSummary, standing: Standing | None = None) -> Lines:
     """Who is in a group, and what it did."""
     title = f"{short(group.id)} ({wording.KIND_NAMES[group.kind]}): {wording.membership(group)}"
     hosts = {"Hosts": some_of(group.members)} if group.members else {}
-    return paragraph(title) + labelled(hosts | wording.facts(group))
+    return paragraph(title) + labelled(hosts | wording.facts(group, standing))
 
 
 def _what_was_read(summary: Summary) -> Lines:

@@ -72,7 +72,7 @@ def portray(
 
 
 def while_active(log: VoteLog, group: Group) -> pl.Expr:
-    """By vote: its workunit falls in the group's active time and apps."""
+    """By vote: it falls in the group's active time and apps."""
     inside = pl.col("build_ix").is_not_null()
     if group.apps:
         inside = among("build_ix", log.builds.filter(pl.col("app").is_in(group.apps))["build_ix"])
@@ -82,7 +82,7 @@ def while_active(log: VoteLog, group: Group) -> pl.Expr:
             .is_between(group.active_from.timestamp(), group.active_until.timestamp())
             .fill_null(True)
         )
-    return inside.any().over("workunit_ix")
+    return inside
 
 
 def wrong_workunits(findings: Findings) -> pl.DataFrame:

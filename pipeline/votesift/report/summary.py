@@ -36,7 +36,6 @@ class GroupSummary(Group, frozen=True, kw_only=True):
     possible_members: tuple[str, ...]  # a ring's suspect hosts
     common_traits: tuple[CommonTrait, ...]
     acknowledged: str | None  # the operator's note, while it still holds
-    standing: Standing | None  # None without a store
 
 
 class Doubts(msgspec.Struct, frozen=True):
@@ -75,7 +74,7 @@ class Summary(msgspec.Struct, frozen=True):
     blind_spots: BlindSpots
     spot_checks: SpotChecks | None  # None until one is planned or recorded
     concerns: tuple[Concern, ...]  # while one is open, there is no all-clear
-    news: tuple[str, ...]  # what this run is the first to tell, beside its changes
+    first_told: tuple[str, ...]  # news of this run, beside its changes
     notes: tuple[str, ...]
     rings: tuple[GroupSummary, ...]
     shared_faults: tuple[GroupSummary, ...]
@@ -93,6 +92,10 @@ class Summary(msgspec.Struct, frozen=True):
     def groups(self) -> tuple[GroupSummary, ...]:
         """Groups of every kind, the gravest first."""
         return self.rings + self.shared_faults + self.suspect_groups
+
+    def standing(self, ring: str) -> Standing | None:
+        """Without a store, nothing can be acknowledged."""
+        return next((it for it in self.standings if it.ring == ring and self.store), None)
 
     @property
     def names(self) -> list[str]:
@@ -166,7 +169,7 @@ def summarise(
         blind_spots=assessment.blind_spots,
         spot_checks=run.spot_checks,
         concerns=(*run.concerns, *(Concern(f"C{number}", text) for number, text in unnamed)),
-        news=run.news,
+        first_told=run.news,
         notes=assessment.notes + run.notes,
         rings=tuple(group for group in groups if group.kind == "ring"),
         shared_faults=tuple(group for group in groups if group.kind == "shared_fault"),
@@ -195,7 +198,6 @@ def summarise_groups(log: VoteLog, findings: Findings, run: RunInfo) -> list[Gro
     hosts_of = grouped.partition_by("ring", as_dict=True)
     traits_of = common_traits(log, grouped)
     notes = {change.ring: change.acknowledged for change in run.changes or ()}
-    standings = {it.ring: it for it in run.standings} if run.store else {}
     summaries = []
     for group in findings.assessment.groups:
         hosts = hosts_of.get((group.id,), grouped.clear())
@@ -207,7 +209,6 @@ def summarise_groups(log: VoteLog, findings: Findings, run: RunInfo) -> list[Gro
                 possible_members=tuple(hosts["host"].filter(~confirmed)),
                 common_traits=traits_of.get(group.id, ()),
                 acknowledged=notes.get(group.id),
-                standing=standings.get(group.id),
             )
         )
     return summaries

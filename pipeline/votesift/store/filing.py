@@ -64,6 +64,8 @@ class Filing:
                 self._sources[kept] = source.named((*source.names, job.source.name))
                 self._taken_up |= dict.fromkeys((kept, *source.includes), job.source.name)
         self._store.remove_sources([job.id for job, _ in self._copies])
+        for job, earlier in self._grown:
+            self._supersede(job, earlier)
         # Other names first, so that a file which was rotated away keeps its rows.
         for job, earlier in self._grown:
             self._share(job, [it for it in earlier if not self._is_only(it, job.source.name)])
@@ -71,6 +73,23 @@ class Filing:
             self._absorb(job, [it for it in earlier if self._is_only(it, job.source.name)])
         for job, old in self._replaced:
             self._replace(job, old)
+
+    def _supersede(self, job: Job, earlier: list[int]) -> None:
+        """The same bytes, read again for other options or columns, go by all their names."""
+        manifest = self._store.manifest
+        for old in earlier:
+            twin, new = self._sources.get(old), self._sources[job.id]
+            if twin is None or twin.checksum != new.checksum or self._is_only(old, new.name):
+                continue
+            self._sources[job.id] = new.named((*new.names, *twin.names))
+            self._sources[old] = twin.named([new.name])
+            for name, seen in manifest.seen.items():
+                if seen.source == old:
+                    manifest.seen[name] = SeenFile(job.id, seen.stamp)
+            for it in self._sources.values():
+                if old in it.includes:
+                    includes = tuple(job.id if part == old else part for part in it.includes)
+                    self._sources[it.id] = msgspec.structs.replace(it, includes=includes)
 
     def _is_only(self, source: int, name: str) -> bool:
         """Whether no other name has brought its rows."""

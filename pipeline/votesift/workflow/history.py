@@ -69,7 +69,7 @@ class History:
         self._now, self._held = _members_now(findings), acknowledgements(store)
         told, _ = told_under(store, None, {})
         known = {
-            ring: _Known(ring, datetime.now(UTC), sorted(hosts))
+            ring: _Known(ring, datetime.now(UTC).replace(microsecond=0), sorted(hosts))
             for ring, hosts in (told or {}).items()
             if hosts
         } | {it.ring: it for it in load(store, _TABLE, _Known)}
@@ -151,7 +151,13 @@ class History:
 
     def _updated(self, group: Group, absent: list[_Known]) -> _Known:
         now, assessment = self._now[group.id], self._assessment
-        fresh = _Known(group.id, datetime.now(UTC), [], assessment.method, assessment.threshold)
+        fresh = _Known(
+            group.id,
+            datetime.now(UTC).replace(microsecond=0),
+            [],
+            assessment.method,
+            assessment.threshold,
+        )
         known = self._known.get(group.id, fresh)
         if former := next(_of_other_kind(fresh, now, absent), None):
             formerly = [it for it in (former.ring, *former.formerly) if it != group.id]

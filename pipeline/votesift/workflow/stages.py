@@ -72,7 +72,7 @@ class Outcome:
     def has_news(self) -> bool:
         """Whether the operator has not yet been told something, or the log could show nothing."""
         summary = self.summary
-        if summary.result_flaw or summary.news:
+        if summary.result_flaw or summary.first_told:
             return True
         if summary.changes is None:
             return bool(summary.groups)

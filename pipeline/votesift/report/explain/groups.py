@@ -30,13 +30,14 @@ _UNKNOWN = (
 def explain_group(log: VoteLog, findings: Findings, run: RunInfo, ring: str) -> Explanation:
     """What a group did, beside what honest hosts would show."""
     group = next(group for group in summarise_groups(log, findings, run) if group.id == ring)
+    described = describe_group(group, next((it for it in run.standings if it.ring == ring), None))
     if not group.members:
-        return Explanation(document(describe_group(group)), _workunits(log, findings, ring))
+        return Explanation(document(described), _workunits(log, findings, ring))
     portrait = portray(log, findings, group_wrongs(log, findings), [ring], examples=MOST_ROWS)[ring]
     of_members = portrait.pairs.filter(pl.col("b") < portrait.hosts["member"].sum())
     closest = of_members.sort("equal", descending=True, maintain_order=True)
     text = document(
-        describe_group(group),
+        described,
         table(
             "The evidence",
             ("", "count", "out of", f"if {baseline(group)}"),

@@ -36,7 +36,7 @@ def explain_host(log: VoteLog, findings: Findings, host_ix: int) -> Explanation:
         same=own.any().over("workunit_ix", "group"),
     )
     group = next((it for it in findings.assessment.groups if it.id == ring), None)
-    active = votes.filter(while_active(log, group)) if group else votes
+    active = votes.filter(while_active(log, group).any().over("workunit_ix")) if group else votes
     title = "Its record" if len(active) == len(votes) else f"Its record while {ring} was active"
     text = document(
         _verdict(log, findings, host_ix),

@@ -8,6 +8,7 @@ from votesift.report.summary import GroupSummary
 from votesift.report.traits import CommonTrait
 from votesift.report.wording.standing import standing_of
 from votesift.tables.findings import PACE_EDGES, Group, GroupKind
+from votesift.tables.runs import Standing
 
 KIND_NAMES: dict[GroupKind, str] = {
     "ring": "ring",
@@ -45,7 +46,7 @@ def baseline(group: GroupSummary) -> str:
     return "sound" if group.kind == "shared_fault" else "honest"
 
 
-def facts(group: GroupSummary) -> dict[str, str]:
+def facts(group: GroupSummary, standing: Standing | None = None) -> dict[str, str]:
     """What is known of a group, by label."""
     strategy = group.strategy
     is_ring = group.kind == "ring"  # to speak of a strategy for any other group would accuse it
@@ -65,7 +66,7 @@ def facts(group: GroupSummary) -> dict[str, str]:
         else None,
         "In common": "; ".join(map(_trait_in_common, group.common_traits[:_MOST_TRAITS])),
         "No ban yet": group.ban_withheld and sentence(group.ban_withheld),
-        "Standing": group.standing and standing_of(group.standing),
+        "Standing": standing and standing_of(standing),
     }
     return {label: str(fact) for label, fact in known.items() if fact}
 
