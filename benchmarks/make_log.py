@@ -6,7 +6,17 @@ from pathlib import Path
 
 import polars as pl
 
-from votesift.simulate import FaultyHosts, Ring, Scenario, simulate
+from votesift.simulate import (
+    App,
+    FaultyHosts,
+    HardWorkunits,
+    Labels,
+    Release,
+    Ring,
+    Scenario,
+    Timing,
+    simulate,
+)
 from votesift.simulate.archives import WORKUNITS_PER_FILE, write_archives
 
 DAY = 86_400
@@ -15,7 +25,7 @@ ID_LENGTH = 200
 PIECES = 10  # of votes-100m, which would take over 20 GB to simulate at once
 
 
-def project(hosts: int, workunits: int, *rings: Ring, **more: int) -> Scenario:
+def project(hosts: int, workunits: int, *rings: Ring, **more: object) -> Scenario:
     """Uneven activity and a few broken hosts, as in a real project."""
     return Scenario(hosts, workunits, rings=rings, unevenness=1.2, faulty=FaultyHosts(0.03), **more)
 
@@ -33,6 +43,8 @@ def shapes(times: int) -> dict[str, Scenario]:
         f"small-files-{times}x": usual,
         f"fifty-rings-{times}x": project(hosts, workunits, *[always(hosts // 200)] * 50),
         f"long-ids-{times}x": usual,
+        f"one-ring-{times}x": usual,
+        f"huge-ring-{times}x": project(hosts, workunits, Ring(hosts * 45 // 100)),
     }
 
 
@@ -41,6 +53,29 @@ SCENARIOS = {
     "votes-10m": project(100_000, 3_333_333, Ring(4_000), always(1_000)),
     "votes-100m": project(300_000, 33_333_333, Ring(9_000), always(2_000)),
     "month": project(100_000, 3_333_333, Ring(4_000), always(1_000), days=31),
+    "year": project(20_000, 2_000_000, Ring(1_000), days=360),
+    "crowd-1m": Scenario(
+        5_000, 200_000, replicas=5, unevenness=1.0, labels=Labels(3, bias=0.2, difficulty=1)
+    ),
+    "project-10m": project(
+        *(100_000, 4_000_000, Ring(4_000), always(1_000)),
+        apps=(
+            App("first", 2, replicas=2, quorum=2, releases=(Release(0.4),)),
+            App("second", 2, users=0.6),
+            App(
+                "noisy",
+                users=0.3,
+                replicas=2,
+                quorum=2,
+                pf=0.03,
+                hard_workunits=HardWorkunits(0.02),
+            ),
+        ),
+        platforms=4,
+        hosts_per_user=2,
+        hardware=True,
+        timing=Timing(),
+    ),
     "results": project(10_000, 100_000, Ring(500)),
     "more-results": project(10_000, 400_000, Ring(500)),
     "most-results": project(10_000, 1_200_000, Ring(500)),
@@ -60,6 +95,8 @@ def scaled(scenario: Scenario, scale: float) -> Scenario:
 
 
 def shaped(votes: pl.DataFrame, name: str) -> pl.DataFrame:
+    if name == "project-10m":
+        return votes
     votes = votes.select("workunit", "host", "result", pl.col("time").dt.epoch("s"))
     if name.startswith("giant-host"):
         first = pl.col("workunit").is_first_distinct()
@@ -73,7 +110,14 @@ def write_table(votes: pl.DataFrame, form: str, folder: Path) -> None:
     if form == "days":
         day = (pl.col("time") - pl.col("time").min()) // DAY
         for (number,), rows in votes.group_by(day.alias("day")):
-            rows.write_csv(folder / f"day-{number:02}.csv")
+            rows.write_csv(folder / f"day-{number:03}.csv")
+    elif form == "earlier-years":
+        last = votes["workunit"].cast(pl.Int64).max()
+        for years in range(1, 10):
+            earlier = votes.with_columns(
+                pl.col("workunit").cast(pl.Int64) + years * last, pl.col("time") - years * 360 * DAY
+            )
+            earlier.write_parquet(folder / f"{years}.parquet")
     elif form == "small-files":
         for number, rows in enumerate(votes.iter_slices(VOTES_PER_SMALL_FILE)):
             rows.write_csv(folder / f"{number:05}.csv")

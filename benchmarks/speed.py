@@ -1,6 +1,6 @@
 """Time votesift beside its baselines, and print the figures as Markdown tables.
 
-Example: python benchmarks/speed.py audit formats --scale 0.1
+Example: python benchmarks/speed.py audit archives --scale 0.1
 """
 
 import argparse
@@ -16,6 +16,7 @@ from workbench import Workbench
 PARTS = {
     "audit": audits.beside_a_peer,
     "growth": audits.ten_times_the_votes,
+    "project": audits.whole_project,
     "archives": formats.archives,
     "database": formats.database_forms,
     "tables": formats.plain_tables,
@@ -23,7 +24,9 @@ PARTS = {
     "compilation": commands.compilation,
     "commands": commands.every_command,
     "shapes": shapes.awkward_shapes,
+    "rings": shapes.many_rings,
     "nightly": nightly.one_more_day,
+    "window": nightly.window,
 }
 
 

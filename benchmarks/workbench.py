@@ -49,6 +49,10 @@ class Workbench:
         shutil.rmtree(self.scratch / name, ignore_errors=True)
         return self.scratch / name
 
+    def restore(self, name: str) -> None:
+        """Make the scratch store a copy of another."""
+        shutil.copytree(self.scratch / name, self.vacant("store"))
+
     def ingest(self, log: Path | str, *, one_core: bool = False) -> Cost:
         """The cost of reading a log into an empty store."""
         command = [VOTESIFT, "ingest", log, "--store", self.scratch / "store"]

@@ -66,6 +66,17 @@ def _stages(bench: Workbench, table: Table, label: str, log: Path) -> dict[str, 
     measure("report", *store, "--out", out)
     measure("status", *store)
     measure("explain", _first_row(out / "hosts.csv")[0], *store)
+    measure("explain --for-volunteer", _first_row(out / "hosts.csv")[0], *store)
+    measure(
+        "clear",
+        _first_row(out / "hosts.csv")[0],
+        *store,
+        "--note",
+        "Upheld",
+        "--out",
+        out / "free.sql",
+    )
+    measure("repair", *store, "--out", bench.vacant("repair"))
     measure("audit plan", *store, "--budget", 100, "--out", out / "plan.csv")
     (out / "checks.csv").write_text(f"workunit,verdict\n{_first_row(out / 'plan.csv')[0]},wrong\n")
     measure("audit record", out / "checks.csv", *store)

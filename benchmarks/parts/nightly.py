@@ -1,7 +1,5 @@
 """What a night costs once a store has a history."""
 
-import shutil
-
 from measure import VOTESIFT, Table, once, typical
 from workbench import Workbench
 
@@ -13,7 +11,7 @@ def one_more_day(bench: Workbench, table: Table) -> None:
     once([VOTESIFT, "ingest", *month, "--store", history])
 
     def restore() -> None:
-        shutil.copytree(history, bench.vacant("store"))
+        bench.restore("history")
 
     # A nightly command names the old logs too, so recognising them is part of the cost.
     night = [*month, tonight, "--store", bench.scratch / "store"]
@@ -25,3 +23,23 @@ def one_more_day(bench: Workbench, table: Table) -> None:
     audit = [VOTESIFT, "run", *night, "--out", bench.vacant("night")]
     table.add("`run`, with the new day", typical(audit, before=restore))
     table.add("`run` again, with nothing new", typical(audit))
+
+
+def window(bench: Workbench, table: Table) -> None:
+    """a night with `--window 30d`, at 6 million votes a year"""
+    *year, tonight = sorted(bench.log("year", "days").iterdir())[:360]
+    histories = {
+        "30 days": year[-30:],
+        "a year": year,
+        "ten years": [bench.log("year", "earlier-years"), *year],
+    }
+    night = [VOTESIFT, "run", tonight, "--store", bench.scratch / "store", "--window", "30d"]
+    costs = {}
+    for name, logs in histories.items():
+        once([VOTESIFT, "ingest", *logs, "--store", bench.vacant("history")])
+        cost = typical(
+            [*night, "--out", bench.vacant("night")], before=lambda: bench.restore("history")
+        )
+        costs[name] = table.add(f"On a store of {name}", cost).seconds
+    for name in ("a year", "ten years"):
+        table.at_most(f"{name.capitalize()} over 30 days", costs[name] / costs["30 days"], 1.3)

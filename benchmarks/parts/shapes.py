@@ -8,6 +8,7 @@ SHAPES = {
     "many-voters": "50, then 500 voters on a workunit",
     "small-files": "1,000, then 10,000 files",
     "fifty-rings": "50 rings",
+    "huge-ring": "A ring of 45% of the hosts",
     "long-ids": "Ids of 200 characters",
 }
 
@@ -21,3 +22,12 @@ def awkward_shapes(bench: Workbench, table: Table) -> None:
             for size in ("1x", "10x")
         )
         table.at_most(f"{label}: time at ten times the size", large.seconds / small.seconds, 12)
+
+
+def many_rings(bench: Workbench, table: Table) -> None:
+    """3 million votes with one ring, and with 50"""
+    one, fifty = (
+        table.add(name, bench.audit(bench.log(f"{name}-10x")))
+        for name in ("one-ring", "fifty-rings")
+    )
+    table.at_most("50 rings over one", fifty.seconds / one.seconds, 3)

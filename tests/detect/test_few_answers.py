@@ -70,12 +70,12 @@ def test_the_best_answers_beat_the_majority_and_know_how_sure_they_are():
     crowd = replace(CROWD, replicas=4, labels=Labels(3, low=0.4, high=0.95))
     audit = audited(replace(crowd, rings=(Ring(10, "unconditional", sheet_accuracy=0.4),)))
     answers = audit.found.answers.join(audit.truth.workunits, "workunit")
-    right = answers["result"] == answers["correct_result"]
+    right = answers["result"] == answers["right_result"]
 
     assert len(answers) == crowd.workunits
     assert (
         right.mean()
-        > (answers["accepted_result"] == answers["correct_result"]).fill_null(False).mean() + 0.1
+        > (answers["accepted_result"] == answers["right_result"]).fill_null(False).mean() + 0.1
     )
     assert answers["p_right"].mean() == pytest.approx(right.mean(), abs=0.08)
     assert right.filter(answers["p_right"] > 0.9).mean() > 0.9

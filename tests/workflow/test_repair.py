@@ -17,7 +17,7 @@ from votesift.report.create_work import Refusal, make_job
 from votesift.tables.records import WorkunitRecords
 
 OPERATOR, OWN_HOST, RING = 99, 999, set(range(100, 106))
-COMMAND = """--seed 7 --title "it's $(touch pwned) `here`" """.strip()
+COMMAND = '--seed 7 --title "a $(touch pwned) `here`"'
 NIGHT = "votesift run logs --store store --out out"
 
 
@@ -198,6 +198,8 @@ def test_credit_is_settled_once_and_can_be_undone(wrong, socket, tmp_path):
         {"xml_doc": description(1, "x" * 5000)},
         {"xml_doc": description(1, "a</command_line><x>")},
         {"xml_doc": description("1 2")},
+        {"xml_doc": description(1, "it's")},
+        {"xml_doc": description(1, "a\\b")},
         {"xml_doc": None},
     ],
 )

@@ -1,5 +1,6 @@
 """`votesift clear` and `repair`: after a finding."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -69,7 +70,8 @@ def repair(
     lines = [
         f"Wrote {counted(made.repairs, 'repair')} and "
         f"{counted(made.checks, 'spot check')}. To submit "
-        f"them, run this in the project's folder: sh {out.resolve() / 'create_work.sh'}"
+        f"them, run this in the project's folder:\n  sh "
+        f"{shlex.quote(str(out.resolve() / 'create_work.sh'))}"
         if jobs
         else "No copy was written."
         if made.refused

@@ -159,6 +159,8 @@ def _spot_checks(summary: Summary) -> Iterator[Step]:
         return
     elif summary.method == "model" and (summary.suspect_groups or summary.verdicts["suspect"]):
         yield _plan(summary, "Settle the suspicion", _SETTLING_CHECKS)
+    elif any(it.times and it.ban_withheld for it in summary.rings):
+        yield _plan(summary, "Test what the times suggest", _SETTLING_CHECKS)
     elif checks and checks.wrong and not summary.groups:
         yield _plan(summary, "Trace the wrong results", _SETTLING_CHECKS)
     elif blind.results_without_witness or blind.results_without_dissent:

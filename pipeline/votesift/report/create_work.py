@@ -65,6 +65,8 @@ def make_job(
     document = document.replace(f"{command}\n</command_line>", "</command_line>")
     if len(command.encode()) > _COMMAND_BYTES or not command.replace("\t", " ").isprintable():
         raise Refusal("its command line is too long for create_work, or has control characters.")
+    if re.search(r"['\\]", command):  # it would put them into its SQL as they are
+        raise Refusal("its command line has a ' or a backslash, which create_work cannot quote.")
 
     quorum = 1 if target_user else max(terms["quorum"] or 0, 2)
     most = max(terms["max_success_results"] or 0, 2 * quorum)
@@ -129,7 +131,9 @@ def _inputs(
         info = by_name.get(name, "")
         md5, url, size = (_element(info, it) for it in ("md5_cksum", "url", "nbytes"))
         remote = name == f"jf_{md5}" and url and size and not url.endswith(f"/{name}")
-        if remote and not re.fullmatch(r"https?://[!-;=?-~]{1,240} [\d.]+", f"{url} {size}"):
+        if remote and not re.fullmatch(
+            r"https?://[!-&(-;=?-\[\]-~]{1,240} [\d.]+", f"{url} {size}"
+        ):
             raise Refusal("one of its inputs has an address that create_work cannot take.")
         arguments += ["--remote_file", str(url), str(size), str(md5)] if remote else [name]
         flags = [it for it in _FILE_FLAGS if f"<{it}/>" in info] + ["gzip"] * (

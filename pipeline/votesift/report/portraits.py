@@ -102,6 +102,7 @@ def pick_examples(votes: pl.DataFrame, count: int) -> pl.Series:
         votes.with_columns(allies=member.sum().over("workunit_ix", "group"))
         .group_by("workunit_ix")
         .agg(
+            wrong=pl.col("probability").first() > 0,
             disputed=pl.col("group").n_unique() > 1,
             together=pl.col("allies").max() > 1,
             witnessed=(~member & (pl.col("verdict") == "honest")).any(),
@@ -110,7 +111,7 @@ def pick_examples(votes: pl.DataFrame, count: int) -> pl.Series:
             p_wrong=pl.col("p_wrong").first().fill_null(0),
         )
     )
-    merit = ["disputed", "together", "witnessed"]
+    merit = ["wrong", "disputed", "together", "witnessed"]
     return (
         ranked.sort("workunit_ix")
         .sort("probability", "p_wrong", descending=True, maintain_order=True)

@@ -21,7 +21,8 @@ from votesift.tables.findings import Findings, Times
 from votesift.tables.votes import VoteLog
 
 _COINCIDING = (
-    "Two hosts coincide when both are in the majority, or both in the minority. A rate is the "
+    "Two hosts coincide when both are in the majority, or both in the minority. A likely "
+    "rate is the "
     "mean of Beta(count + 1, the rest + 1)."
 )
 

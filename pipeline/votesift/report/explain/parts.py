@@ -32,7 +32,7 @@ def counts_table(title: str, counts: Mapping[str, tuple[int, int]]) -> Lines:
         for what, (count, trials) in counts.items()
         if trials
     )
-    return table(title, ("", "count", "out of", "rate", "95% interval"), rows)
+    return table(title, ("", "count", "out of", "likely rate", "95% interval"), rows)
 
 
 def pairs_table(title: str, pairs: pl.DataFrame, hosts: pl.DataFrame) -> Lines:
@@ -45,7 +45,9 @@ def pairs_table(title: str, pairs: pl.DataFrame, hosts: pl.DataFrame) -> Lines:
         )
         for pair in pairs.head(MOST_ROWS).to_dicts()
     )
-    return table(title, ("hosts", "met", "same result", "coincided", "rate", "95% interval"), rows)
+    return table(
+        title, ("hosts", "met", "same result", "coincided", "likely rate", "95% interval"), rows
+    )
 
 
 def times_table(times: Times | None) -> Lines:

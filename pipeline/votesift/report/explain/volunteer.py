@@ -11,8 +11,8 @@ from votesift.tables.findings import Findings
 from votesift.tables.votes import VoteLog
 
 _FOUND = {
-    "colluding": "It often returned the same wrong results as certain other hosts. Independent "
-    "mistakes hardly ever match. The check puts the chance that it belongs with them at {}.",
+    "colluding": "It often returned the same results as certain other hosts, and those are "
+    "probably wrong. Independent mistakes hardly ever match. It is {} likely to be one of them.",
     "suspect": "Some of its results look unusual. That is not enough to conclude anything, and it "
     "is not accused.",
     "shared_fault": "It returned wrong results in the same way as other hosts, which points to a "
@@ -21,6 +21,10 @@ _FOUND = {
     "honest": "The check found nothing against it.",
     "unknown": "Too few of its results were compared to say anything, and it is not accused.",
 }
+_HASTY = (
+    "Many of its results came back sooner than they could have been computed, going by our "
+    "server's clock and by how long the others took."
+)
 _CLOSING = (
     "This describes results, and cannot show why they came about. If you know of a cause, such as "
     "modified software, or if someone else has access, please tell us. We can recompute these "
@@ -44,12 +48,13 @@ def explain_to_volunteer(log: VoteLog, findings: Findings, host_ix: int) -> Expl
         fared = how_it_fared(vote["outcome"], vote["agreed"], vote["differed"], vote["p_wrong"])
         lines.append(f"{short(vote['workunit'], 200)}{where}: {fared}.")
     timed = any(it.times for it in findings.assessment.groups if it.id == host["ring"])
+    found = _FOUND[host["verdict"]].format(chance(host["p_colluding"]))
     text = document(
         paragraph(f'About your host "{short(host["host"], 200)}"'),
         paragraph(
             "We send workunits to several hosts, and compare their results. Yours returned "
             f"{counted(host['votes'], 'result')}, and {host['lost']:,} of them differed from the "
-            f"accepted one. {_FOUND[host['verdict']].format(chance(host['p_colluding']))}"
+            f"accepted one. {f'{_HASTY} ' * timed}{found}"
         ),
         bullets("The workunits that say the most", lines),
         times_table(host_times(log, host_ix) if timed else None),
