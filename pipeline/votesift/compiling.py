@@ -22,7 +22,8 @@ def compiled[Function: Callable[..., Any]](function: Function, **options: Any) -
     # Numba names the cache after the function, and watches only the file that defines it. Kernels
     # and constants from other files are compiled in too, so the name has to change with them.
     function.__qualname__ += "_" + fingerprint.of_module(Path(function.__code__.co_filename))
-    compile_and_cache = numba.njit(cache=True, nogil=True, **options)
+    options = {"cache": True, "nogil": True, "no_cfunc_wrapper": True} | options
+    compile_and_cache = numba.njit(**options)
     try:
         return cast(Function, compile_and_cache(function))
     except RuntimeError:  # Numba's word for having nowhere to cache

@@ -90,7 +90,9 @@ def weigh(voters, join):
         [[1 - error, error, 0, belief] for error, belief in zip(errors, beliefs, strict=True)],
         np.float32,
     )
-    return factors, weigh_workunits(factors, Model(null, ring), cavity)
+    return factors, weigh_workunits(
+        factors, Model(null, ring, np.zeros((len(voters), 1), np.int16)), cavity
+    )
 
 
 @given(voters, chances)

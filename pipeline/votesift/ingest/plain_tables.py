@@ -44,6 +44,7 @@ class VoteTable:
         self._verdict_role: str | None = None  # the role whose column holds the verdicts
         self._begun = False
         self._empty = self._rows = 0
+        self._hardware = pl.DataFrame(schema={"host": pl.UInt64, "hardware": pl.UInt64})
 
     def batch(self, rows: Rows) -> Batch:
         frame = by_role(rows)
@@ -86,12 +87,20 @@ class VoteTable:
                 known = known.with_columns(pl.col("hr_class").replace("0", None))
             workunits = conform(known, WorkunitRecords)
         if hardware := [trait for trait in _HARDWARE if trait in frame]:
-            hosts = conform(
-                frame.select("host", *hardware).unique("host", keep="last"), HostRecords
-            )
+            stated = frame.select("host", *hardware).filter(pl.col("host").is_last_distinct())
+            hosts = conform(self._changed(stated), HostRecords)
         return Batch(
             records=conform(frame, Records), workunits=workunits, hosts=hosts, rejected=rejected
         )
+
+    def _changed(self, stated: pl.DataFrame) -> pl.DataFrame:
+        """Every row repeats its host's hardware, which is worth keeping only when it changes."""
+        marks = pl.DataFrame({"host": stated["host"].hash(), "hardware": stated.hash_rows()})
+        news = marks.with_row_index().join(
+            self._hardware, marks.columns, "anti", maintain_order="left"
+        )
+        self._hardware = pl.concat([self._hardware.join(news, "host", "anti"), news.drop("index")])
+        return stated[news["index"]]
 
     def finish(self, layout: Layout) -> None:
         if not layout.origin:  # a platform's export is known to have the right columns

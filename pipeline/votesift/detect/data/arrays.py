@@ -21,15 +21,20 @@ _VOTES_PER_PIECE = 20_000
 _MOST_PIECES = 8
 
 
-def compiled[Function: Callable[..., Any]](function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function, **options: bool) -> Function:
     """Compile a loop that allocates nothing, which spares it Numba's reference counting.
 
     Inlining spares the copying of large tuples of arrays, and reordering lets sums vectorise.
     """
     reordering = {"reassoc", "contract", "arcp", "nsz"}
     return compiling.compiled(
-        function, error_model="numpy", _nrt=False, forceinline=True, fastmath=reordering
+        function, error_model="numpy", _nrt=False, forceinline=True, fastmath=reordering, **options
     )
+
+
+def inner[Function: Callable[..., Any]](function: Function) -> Function:
+    """Compile a part of such a loop, without the large wrapper that would let Python call it."""
+    return compiled(function, no_cpython_wrapper=True, cache=False)
 
 
 def in_pieces[Result](start: Ints, work: Callable[[int, int], Result]) -> list[Result]:

@@ -9,7 +9,8 @@ import polars as pl
 from votesift.detect.data.arrays import Flags, Floats, Ints
 
 _LEAST_STRENGTH = 0.5  # a host with no edge above this is left out of the graph
-_MOST_NODES, _HOSTS_PER_NODE = 2_500, 40  # a larger graph only adds pairs that met by chance
+# A larger graph only adds pairs that met by chance.
+_MOST_NODES, _HOSTS_PER_NODE, _MOST_EDGES = 2_500, 40, 60_000
 
 
 def leiden(nodes: int, a: Ints, b: Ints, weight: Floats, load: Floats, resolution: float) -> Ints:
@@ -41,9 +42,15 @@ def dense_clusters(
     hosts = _best_connected(a[strong], b[strong], weight[strong], votes * pool)
     if not len(hosts):
         return []
+    rank = np.full(len(votes), len(hosts))
+    rank[hosts] = np.arange(len(hosts))
+    needs = np.maximum(rank[a], rank[b])
+    room = np.searchsorted(
+        np.bincount(needs, minlength=len(hosts))[: len(hosts)].cumsum(), _MOST_EDGES
+    )
+    hosts, kept = np.sort(hosts[:room]), needs < room
     place = np.full(len(votes), -1)
     place[hosts] = np.arange(len(hosts))
-    kept = (place[a] >= 0) & (place[b] >= 0)
     a, b, weight, load = place[a[kept]], place[b[kept]], weight[kept], votes[hosts]
     cluster = leiden(len(hosts), a, b, weight, load, resolution)
 
@@ -58,11 +65,11 @@ def dense_clusters(
 
 
 def _best_connected(a: Ints, b: Ints, weight: Floats, votes: Floats) -> Ints:
-    """The hosts with edges or, if those are many, the ones with the most beyond their due."""
+    """The hosts with edges, those with the most beyond their due first."""
     strength = np.bincount(a, weight, len(votes)) + np.bincount(b, weight, len(votes))
     hosts, most = np.flatnonzero(strength), max(_MOST_NODES, len(votes) // _HOSTS_PER_NODE)
-    if len(hosts) <= most:
+    if not len(hosts):
         return hosts
     due = votes[hosts] * strength.sum() / max(float(votes.sum()), 1)
     excess = (strength[hosts] - due) / np.sqrt(due + weight.mean())
-    return np.sort(hosts[np.argsort(-excess, kind="stable")[:most]])
+    return hosts[np.argsort(-excess, kind="stable")[:most]]

@@ -31,7 +31,8 @@ def unless_broken_down(graph: FactorGraph, fit: Fit) -> Floats:
         votes = np.flatnonzero(belief[factors.host, ring] > 0.01)
         message = fit.posteriors.message[votes]
         alone = np.sum(message[:, :RING_COLUMNS] * rings.lone_profiles()[ring, cell[votes]], axis=1)
-        gain = np.log(message[:, RING_COLUMNS + ring] / alone)
+        seat = (fit.model.seats[factors.host[votes]] == ring).argmax(1)
+        gain = np.log(message[np.arange(len(votes)), RING_COLUMNS + seat] / alone)
         ratio = np.exp(np.bincount(factors.host[votes], gain, len(belief)).clip(-30, 30))
         rival = BREAKS_ALONGSIDE * faulty / (rings.prior[ring] * ratio)
         belief[:, ring] /= 1 + belief[:, ring] * rival

@@ -6,7 +6,7 @@ votes the host keeps its profile, or with a small chance draws a new one from th
 
 import numpy as np
 
-from votesift.detect.data.arrays import Flags, Floats, Ints, compiled, starts_of
+from votesift.detect.data.arrays import Flags, Floats, Ints, compiled, inner, starts_of
 from votesift.detect.data.factor_graph import NOT_UNANIMOUS, FactorGraph
 from votesift.detect.inference.em import Fit
 from votesift.detect.model.latent_states import RING_COLUMNS
@@ -74,7 +74,7 @@ def _smooth(
                 backward[state] = (1 - change) * backward[state] / fresh + change
 
 
-@compiled
+@inner
 def _emission(message: Floats, vote: int, profiles: Floats, state: int) -> float:
     likelihood = 1e-12
     for share in range(3):

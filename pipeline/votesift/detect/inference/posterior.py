@@ -76,7 +76,9 @@ def weigh_votes(graph: FactorGraph, fit: Fit) -> pl.DataFrame:
     doubtful[graph.layout.workunit] = False
     rest = lay_out(data, np.flatnonzero(doubtful))
     profile[:, CONSTANT] *= data.answers.favourite >= 0
-    belief = np.hstack([profile, fit.membership * (1 - 1e-6)], dtype=np.float32)[rest.factors.host]
+    belief = np.hstack([profile, model.by_seat(fit.membership) * (1 - 1e-6)], dtype=np.float32)[
+        rest.factors.host
+    ]
     _, here, there = np.intersect1d(rest.row, rows, assume_unique=True, return_indices=True)
     belief[here, :RING_COLUMNS] = shares[there]
     posteriors = weigh_workunits(rest.factors, model, belief).posteriors

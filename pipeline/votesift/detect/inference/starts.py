@@ -14,11 +14,13 @@ from votesift.detect.data.strata import TIME_BINS
 from votesift.detect.data.traits import Trait
 from votesift.detect.data.votes import VoteData
 from votesift.detect.inference.em import Start
+from votesift.detect.inference.seating import choose_seats
 from votesift.detect.inference.steps import fit_steps
 from votesift.detect.model.latent_states import RING_COLUMNS
 from votesift.detect.model.parameters import (
     ALONE,
     MAJORITY,
+    VACANT,
     Faults,
     Model,
     Rings,
@@ -41,7 +43,7 @@ def without_rings(graph: FactorGraph) -> Start:
     if data.answers.few:
         errors[:] = min(errors @ data.votes / len(data.host), 0.3)
     cavity = np.stack([1 - errors, errors, 0 * errors], 1).astype(np.float32)
-    model = Model(first_null(data), _guess_rings(data, []))
+    model = Model(first_null(data), _guess_rings(data, []), np.zeros((data.hosts, 0), np.int16))
     return Start(model, cavity[graph.layout.factors.host], np.zeros((data.hosts, 0)))
 
 
@@ -52,8 +54,17 @@ def change_rings(graph: FactorGraph, start: Start, keep: list[int], seeds: list[
     for ring, seed in enumerate(seeds):
         seeded[seed, ring] = _SEED_BELIEF
     rest = 1 - seeded.sum(1, keepdims=True)
-    in_kept = start.cavity[:, RING_COLUMNS + kept] * rest[host]
-    cavity = np.hstack([start.cavity[:, :RING_COLUMNS], in_kept, seeded[host]])
+    membership = np.hstack([start.membership[:, kept] * rest, seeded])
+    seats = choose_seats(graph, membership)
+    was = np.concatenate([kept, np.full(len(seeds) + 1, VACANT - 1)])[seats]
+    cavity = np.empty((len(host), RING_COLUMNS + seats.shape[1]), np.float32)
+    cavity[:, :RING_COLUMNS] = start.cavity[:, :RING_COLUMNS]
+    for seat, column in enumerate(cavity.T[RING_COLUMNS:]):
+        held = seats[:, seat]
+        column[:] = (membership[np.arange(len(held)), held] * (held >= len(kept)))[host]
+        for old, before in enumerate(start.cavity.T[RING_COLUMNS:]):
+            if (same := start.model.seats[:, old] == was[:, seat]).any():
+                column += before * (rest[:, 0] * same)[host]
 
     null = start.model.null
     data = graph.data
@@ -66,8 +77,7 @@ def change_rings(graph: FactorGraph, start: Start, keep: list[int], seeds: list[
         null = null._replace(coincidence=null.coincidence.clip(max=RARE_COINCIDENCE))
     outside = max(1 - float(rings.prior.sum()), 0.05)
     null = null._replace(profile_prior=null.profile_prior * outside / null.profile_prior.sum())
-    membership = np.hstack([start.membership[:, kept] * rest, seeded])
-    return Start(replace(start.model, null=null, rings=rings), cavity, membership)
+    return Start(replace(start.model, null=null, rings=rings, seats=seats), cavity, membership)
 
 
 def change_faults(graph: FactorGraph, start: Start, keep: list[int], trait: Trait | None) -> Start:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from votesift.detect.data.arrays import Floats, compiled
+from votesift.detect.data.arrays import Floats, inner
 from votesift.detect.data.layout import MOST_VOTERS, UNSEEN, Factors
 from votesift.detect.model.headcount import NEGLIGIBLE, Headcount, count_heads, situation
 from votesift.detect.model.latent_states import (
@@ -62,7 +62,7 @@ def make_cast() -> Cast:
     return Cast(np.zeros(room), np.zeros((room, 3)), *(np.zeros(room) for _ in range(5)))
 
 
-@compiled
+@inner
 def weigh_ring(
     factors: Factors,
     factor: int,
@@ -87,7 +87,10 @@ def weigh_ring(
     voters = factors.start[factor + 1] - begin
     planned = factors.planned[factor]
     for voter in range(voters):
-        chance = np.float64(cavity[begin + voter, RING_COLUMNS + ring])
+        chance = 0.0
+        for seat in range(tables.seats.shape[1]):
+            if tables.seats[factors.host[begin + voter], seat] == ring:
+                chance = np.float64(cavity[begin + voter, RING_COLUMNS + seat])
         cast.chance[voter] = chance if chance > NEGLIGIBLE else 0.0
         favoured = factors.label[begin + voter] == rings.favourite[ring]
         for share in range(3):
@@ -115,7 +118,7 @@ def weigh_ring(
     return total
 
 
-@compiled
+@inner
 def _shared_answer_chances(
     factors: Factors,
     factor: int,
@@ -145,7 +148,7 @@ def _shared_answer_chances(
     )
 
 
-@compiled
+@inner
 def _weigh_move(
     factors: Factors,
     factor: int,

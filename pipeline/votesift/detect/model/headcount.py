@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from votesift.detect.data.arrays import Floats, compiled
+from votesift.detect.data.arrays import Floats, compiled, inner
 from votesift.detect.data.layout import MOST_VOTERS
 from votesift.detect.model.parameters import ALONE, MAJORITY, OUTNUMBERED, UNWITNESSED
 
@@ -26,7 +26,7 @@ def make_headcount() -> Headcount:
     )
 
 
-@compiled
+@inner
 def situation(members: int, voters: int) -> int:
     if members == voters:
         return UNWITNESSED

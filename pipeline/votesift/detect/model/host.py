@@ -9,10 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from votesift.detect.data.arrays import Floats, compiled, in_pieces
+from votesift.detect.data.arrays import Floats, Ints, compiled, in_pieces, inner
 from votesift.detect.data.factor_graph import MOST_UNANIMOUS, HostDays
 from votesift.detect.model.latent_states import RING_COLUMNS
-from votesift.detect.model.parameters import BAD_HOST_DAYS, COMPUTES, CONSTANT, Model, typical_error
+from votesift.detect.model.parameters import (
+    BAD_HOST_DAYS,
+    COMPUTES,
+    CONSTANT,
+    VACANT,
+    Model,
+    typical_error,
+)
 
 _TRUSTED_ERROR = 0.04  # a trusted host is in no ring, and errors at most this often or as most do
 _RULED_OUT = -1000.0
@@ -27,16 +34,19 @@ class HostBeliefs:
 
 
 class _HostStates(NamedTuple):
-    """One row for each profile, then each ring, then each kind of bad host-day."""
+    """One row for each profile, then each seat, then each kind of bad host-day."""
 
-    shares: Floats  # share x state; zero for rings
+    shares: Floats  # share x state; zero for seats
     log_unanimous: Floats  # 2 x state: the log likelihood of a unanimous vote
     unanimous: Floats  # 2 x count x state
     prior: Floats
     if_trusted: Floats  # log odds to add for a trusted host
     profiles: int
-    lasting: int  # profiles and rings
+    lasting: int  # profiles and seats
     good: float  # the chance that a host-day is not bad
+    seats: Ints
+    ring_prior: Floats  # these two by ring, and last for a vacant seat
+    ring_unanimous: Floats  # ring x count
 
 
 def weigh_hosts(
@@ -44,6 +54,9 @@ def weigh_hosts(
 ) -> HostBeliefs:
     """`ring_odds` is each host's log evidence for each ring from outside the factors."""
     states = _make_states(model)
+    unanimous = host_days.other_unanimous.sum(1, keepdims=True)
+    ring_odds = model.by_seat(ring_odds) + unanimous * np.log1p(-model.rings.error)[model.seats]
+    ring_odds[model.seats == VACANT] = -1e30
     likelihood = np.empty((len(host_days.other_unanimous), states.lasting), np.float32)
     cavity = np.empty_like(message)
     longest = int(np.diff(host_days.host_start).max())
@@ -53,36 +66,42 @@ def weigh_hosts(
         totals = np.zeros(width + 1)
         _weigh(
             host_days, first, last, states, message, ring_odds,
-            np.empty((longest, width)), np.empty((4, width)), likelihood, cavity, totals,
+            np.empty((longest, width)), np.empty((5, width)), likelihood, cavity, totals,
         )  # fmt: skip
         return totals
 
     totals = np.sum(in_pieces(host_days.start[host_days.host_start], work), axis=0)
+    if states.lasting < states.profiles + len(model.rings.prior):
+        profiles, seated = np.hsplit(likelihood, [states.profiles])
+        likelihood = np.hstack([profiles, model.by_ring(seated)])
     return HostBeliefs(likelihood, cavity, totals[states.lasting : -1], float(totals[-1]))
 
 
 def _make_states(model: Model) -> _HostStates:
-    null, rings = model.null, model.rings
-    shares = np.concatenate(
-        [null.profiles, np.zeros((len(rings.prior), 3)), BAD_HOST_DAYS]
-    ).T.copy()
-    lasting = len(null.profiles) + len(rings.prior)
+    null, rings, seats = model.null, model.rings, model.seats.shape[1]
+    shares = np.concatenate([null.profiles, np.zeros((seats, 3)), BAD_HOST_DAYS]).T.copy()
+    lasting = len(null.profiles) + seats
     unanimous = np.stack([shares[COMPUTES], shares[COMPUTES] + shares[CONSTANT]])
-    unanimous[:, len(null.profiles) : lasting] = 1 - rings.error
+    unanimous[:, len(null.profiles) : lasting] = 1
     sound = 1 - max(_TRUSTED_ERROR, typical_error(null)) - 1e-6
     return _HostStates(
         shares=shares,
         log_unanimous=np.log(unanimous),
         unanimous=(unanimous[:, None] ** np.arange(MOST_UNANIMOUS + 1)[:, None]).clip(1e-60),
-        prior=np.concatenate([null.profile_prior, rings.prior, null.bad_host_day_prior]),
+        prior=np.concatenate([null.profile_prior, np.zeros(seats), null.bad_host_day_prior]),
         if_trusted=np.where(shares[COMPUTES] < sound, _RULED_OUT, 0.0),
         profiles=len(null.profiles),
         lasting=lasting,
         good=float(1 - null.bad_host_day_prior.sum()),
+        seats=model.seats,
+        ring_prior=np.append(rings.prior, 0),
+        ring_unanimous=(
+            np.append(1 - rings.error, 1)[:, None] ** np.arange(2 * MOST_UNANIMOUS + 1)
+        ).clip(1e-60),
     )
 
 
-@compiled
+@inner
 def _expand(states: _HostStates, message: Floats, vote: int, out: Floats) -> None:
     """A vote's likelihood in each state."""
     computes, errors, constant = message[vote, 0], message[vote, 1], message[vote, 2]
@@ -110,7 +129,9 @@ def _weigh(
     totals: Floats,
 ) -> None:
     width, lasting = len(states.prior), states.lasting
-    belief, product, single = room[0], room[1], room[2]
+    belief, product, single, prior = room[0], room[1], room[2], room[4]
+    for state in range(width):
+        prior[state] = states.prior[state]
     for host in range(first, last):
         for state in range(lasting):
             belief[state] = (
@@ -119,8 +140,9 @@ def _weigh(
                 + host_days.trusted[host] * states.if_trusted[state]
             )
             product[state] = 1.0
-        for ring in range(lasting - states.profiles):
-            belief[states.profiles + ring] += ring_odds[host, ring]
+        for seat in range(lasting - states.profiles):
+            belief[states.profiles + seat] += ring_odds[host, seat]
+            prior[states.profiles + seat] = states.ring_prior[states.seats[host, seat]]
 
         begin, end = host_days.host_start[host], host_days.host_start[host + 1]
         for host_day in range(begin, end):
@@ -131,6 +153,11 @@ def _weigh(
             )
             for state in range(width):
                 joint[state] = plain[state] * favoured[state]
+            agreed = host_days.unanimous[host_day, 0] + host_days.unanimous[host_day, 1]
+            for seat in range(lasting - states.profiles):
+                joint[states.profiles + seat] = states.ring_unanimous[
+                    states.seats[host, seat], agreed
+                ]
             for entry in range(host_days.start[host_day], host_days.start[host_day + 1]):
                 _expand(states, message, host_days.vote[entry], single)
                 for state in range(width):
@@ -151,11 +178,11 @@ def _weigh(
         for state in range(lasting):
             gap = belief[state] - most
             belief[state] = np.exp(gap) if gap > -60 else 1e-26
-            total += belief[state] * states.prior[state]
+            total += belief[state] * prior[state]
         totals[width] += most + np.log(total)
         for state in range(lasting):
             likelihood[host, state] = belief[state] / total
-            belief[state] *= states.prior[state] / total
+            belief[state] *= prior[state] / total
 
         for host_day in range(begin, end):
             _send_to_factors(
@@ -170,7 +197,7 @@ def _weigh(
             )
 
 
-@compiled
+@inner
 def _bad_mass(states: _HostStates, joint: Floats) -> float:
     """The odds of a bad host-day, times the likelihood of this host-day's votes in one."""
     bad = 0.0
@@ -179,7 +206,7 @@ def _bad_mass(states: _HostStates, joint: Floats) -> float:
     return bad / states.good
 
 
-@compiled
+@inner
 def _send_to_factors(
     host_days: HostDays,
     host_day: int,
@@ -214,6 +241,6 @@ def _send_to_factors(
             total += single[state]
         for share, mass in enumerate((computes, errors, constant)):
             cavity[vote, share] = mass / (computes + errors + constant)
-        for ring in range(lasting - states.profiles):
+        for seat in range(lasting - states.profiles):
             # The cap keeps the chance of being an outsider above a float's rounding.
-            cavity[vote, RING_COLUMNS + ring] = single[states.profiles + ring] / total * (1 - 1e-6)
+            cavity[vote, RING_COLUMNS + seat] = single[states.profiles + seat] / total * (1 - 1e-6)

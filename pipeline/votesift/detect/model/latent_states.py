@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from votesift.detect.data.arrays import Flags, Floats, Ints, compiled
+from votesift.detect.data.arrays import Flags, Floats, Ints, inner
 from votesift.detect.data.layout import CLASSES, MOST_VOTERS, UNSEEN, Factors
 from votesift.detect.model.parameters import COMPUTES, CONSTANT, ERRS, Faults, NullParameters, Rings
 
@@ -22,7 +22,9 @@ SLOTS = 2  # faults that are weighed in one factor
 OFF = -1  # in place of a fault's result class
 NO_SHARE = 1e-4  # a fault with this share of a cell is not looked for there
 ORDINARY, HARD, AMBIGUOUS = range(3)
-RING_COLUMNS = 3  # in a cavity, the chances of being in each ring follow the three shares
+RING_COLUMNS = (
+    3  # in a cavity, the chances of being in the ring of each seat follow the three shares
+)
 
 STRAY = 1e-5  # chance that an error lands on the rare result of a ring or a fault
 _LURE = 1 / 3  # the second label's share of the answers to an ambiguous workunit
@@ -32,6 +34,7 @@ _MISTAKEN_CHECK = 1e-7
 class Tables(NamedTuple):
     """What follows from the parameters, worked out once for a sweep."""
 
+    seats: Ints
     lone: Floats  # ring x cell x share
     coincide: Floats  # stratum x group size: each error's part of the chance that they all coincide
     normaliser: Floats  # stratum x the number of errors to rare answers
@@ -62,13 +65,13 @@ class LatentStates(NamedTuple):
     own_classes: Ints  # by slot: one bit for each result class that only carriers gave
 
 
-def make_tables(null: NullParameters, rings: Rings) -> Tables:
+def make_tables(null: NullParameters, rings: Rings, seats: Ints) -> Tables:
     sizes = np.arange(MOST_VOTERS + 1)
     odds = (null.coincidence / (1 - null.coincidence))[:, None]
     orders = np.cumsum(np.log((sizes - 1).clip(1)))  # log (size - 1)!
     coincide = np.exp((orders + (sizes - 1) * np.log(odds)) / sizes.clip(1))
     normaliser = np.exp(-np.cumsum(np.log1p((sizes - 1).clip(0) * odds), axis=1).clip(max=570))
-    return Tables(rings.lone_profiles(), coincide, normaliser)
+    return Tables(seats, rings.lone_profiles(), coincide, normaliser)
 
 
 def make_states(labels: int) -> LatentStates:
@@ -94,7 +97,7 @@ def make_states(labels: int) -> LatentStates:
     )
 
 
-@compiled
+@inner
 def list_states(
     factors: Factors,
     factor: int,
@@ -137,7 +140,7 @@ def list_states(
     return count
 
 
-@compiled
+@inner
 def struck_by(states: LatentStates, state: int, voter: int) -> int:
     """The slot of the fault that decides a voter's result in a state, or OFF."""
     for slot in range(SLOTS):
@@ -146,7 +149,7 @@ def struck_by(states: LatentStates, state: int, voter: int) -> int:
     return OFF
 
 
-@compiled
+@inner
 def _describe_voters(
     factors: Factors, factor: int, rings: Rings, tables: Tables, cavity: Floats, out: LatentStates
 ) -> None:
@@ -158,8 +161,9 @@ def _describe_voters(
             out.class_label[factors.result_class[vote]] = factors.label[vote]
             out.class_size[factors.result_class[vote]] = factors.group_size[vote]
         outside, computes, errors, constant = 1.0, 0.0, 0.0, 0.0
-        for ring in range(len(rings.prior)):
-            member = cavity[vote, RING_COLUMNS + ring]
+        for seat in range(tables.seats.shape[1]):
+            ring = tables.seats[factors.host[vote], seat]
+            member = cavity[vote, RING_COLUMNS + seat]  # 0 for a vacant one
             outside -= member
             computes += member * tables.lone[ring, cell, COMPUTES]
             errors += member * tables.lone[ring, cell, ERRS]
@@ -172,7 +176,7 @@ def _describe_voters(
         )
 
 
-@compiled
+@inner
 def _find_carriers(factors: Factors, factor: int, faults: Faults, out: LatentStates) -> None:
     """Give a slot to each of the first faults that could strike here."""
     begin, slot = factors.start[factor], 0
@@ -196,7 +200,7 @@ def _find_carriers(factors: Factors, factor: int, faults: Faults, out: LatentSta
             slot += 1
 
 
-@compiled
+@inner
 def _fault_chance(
     factors: Factors,
     factor: int,
@@ -221,7 +225,7 @@ def _fault_chance(
     return share if label == faults.label[fault] else float(share * states.error_to[correct, label])
 
 
-@compiled
+@inner
 def _add_states(
     factors: Factors,
     factor: int,
@@ -285,7 +289,7 @@ def _add_states(
     return count
 
 
-@compiled
+@inner
 def _suppose_correct(
     factors: Factors,
     factor: int,

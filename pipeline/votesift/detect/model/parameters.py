@@ -21,6 +21,10 @@ COMPUTES, ERRS, CONSTANT = range(3)
 ALONE, OUTNUMBERED, MAJORITY, UNWITNESSED = range(4)
 SITUATIONS = 4
 
+# A host is followed in at most this many rings, so that a sweep takes no longer for many rings.
+# With no more rings than seats, each has the seat of its own number.
+SEATS, VACANT = 4, -1
+
 _ERROR_RATES = (
     *(0.0002, 0.001, 0.0025, 0.005, 0.01, 0.02, 0.035, 0.055, 0.085, 0.12),
     *(0.16, 0.22, 0.3, 0.4, 0.5, 0.6, 0.72, 0.85, 0.95, 0.995),
@@ -114,8 +118,23 @@ NO_FAULTS = Faults(
 class Model:
     null: NullParameters
     rings: Rings
+    seats: Ints  # host x seat: the few rings that it may be in, or VACANT
     faults: Faults = NO_FAULTS
     traits: tuple[Trait, ...] = ()  # by fault
+
+    def by_seat(self, by_ring: Floats) -> Floats:
+        """Host x seat from host x ring."""
+        if len(self.rings.prior) <= SEATS:
+            return by_ring
+        return np.where(self.seats == VACANT, 0, np.take_along_axis(by_ring, self.seats, 1))
+
+    def by_ring(self, by_seat: Floats) -> Floats:
+        """Host x ring, with 0 where a host has no seat."""
+        if (rings := len(self.rings.prior)) <= SEATS:
+            return by_seat
+        by_ring = np.zeros((len(by_seat), rings + 1), by_seat.dtype)
+        np.put_along_axis(by_ring, self.seats, by_seat, 1)
+        return by_ring[:, :rings]
 
 
 def first_null(data: VoteData) -> NullParameters:

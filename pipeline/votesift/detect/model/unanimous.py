@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from votesift.detect.data.arrays import Floats, Ints, compiled, in_pieces
+from votesift.detect.data.arrays import Floats, Ints, compiled, in_pieces, inner
 from votesift.detect.data.factor_graph import NOT_UNANIMOUS, Unanimous, UnanimousCounts
 from votesift.detect.data.layout import MOST_VOTERS
 from votesift.detect.model.attacks import (
@@ -46,6 +46,7 @@ class _Tables(NamedTuple):
     held_back: Floats  # ring x kind x members: nobody joins
     unwitnessed: Floats  # ring x kind x members: everybody does
     lone: Floats  # ring x kind x cell: one member, whether or not it attacks
+    seats: Ints
 
 
 def weigh_unanimous(
@@ -69,27 +70,32 @@ def weigh_unanimous(
     steady = bool((lone == lone[:1]).all())  # then each host's count of votes will do
 
     def work(first: int, last: int) -> tuple[Floats, ExpectedCounts]:
-        log_odds, expected = np.zeros((hosts, rings)), make_counts(model)
+        log_odds, expected = np.zeros(model.seats.shape), make_counts(model)
         _weigh(
             unanimous, first, last, model.rings, tables, top, awake, odds, sent,
             make_headcount(), log_odds, expected,
         )  # fmt: skip
         if not steady:
-            _add_lone(unanimous, first, last, lone, log_odds)
+            _add_lone(unanimous, first, last, model.seats, lone, log_odds)
         return log_odds, expected
 
     parts, pieces = zip(*in_pieces(unanimous.start, work), strict=True)
-    return sum(parts) + steady * counts.by_host @ lone[0], add_counts(list(pieces))
+    return model.by_ring(np.sum(parts, axis=0)) + steady * counts.by_host @ lone[0], add_counts(
+        list(pieces)
+    )
 
 
 @compiled
-def _add_lone(unanimous: Unanimous, first: int, last: int, lone: Floats, log_odds: Floats) -> None:
+def _add_lone(
+    unanimous: Unanimous, first: int, last: int, seats: Ints, lone: Floats, log_odds: Floats
+) -> None:
     for workunit in range(first, last):
         kind, cell = unanimous.kind[workunit], unanimous.cell[workunit]
         if kind != NOT_UNANIMOUS:
             for vote in range(unanimous.start[workunit], unanimous.start[workunit + 1]):
-                for ring in range(log_odds.shape[1]):
-                    log_odds[unanimous.host[vote], ring] += lone[cell, kind, ring]
+                host = unanimous.host[vote]
+                for seat in range(seats.shape[1]):
+                    log_odds[host, seat] += lone[cell, kind, seats[host, seat]]
 
 
 def _make_tables(model: Model, usual: int) -> _Tables:
@@ -110,7 +116,11 @@ def _make_tables(model: Model, usual: int) -> _Tables:
         wrong[:, :, None] * powers(rings.join),
     )
     attack = (rings.attack[:, 0, None] * rings.activity)[:, None]
-    return _Tables(*tables, lone=1 - attack + attack * (tables[0] + tables[1])[:, :, 1, None])
+    return _Tables(
+        *tables,
+        lone=1 - attack + attack * (tables[0] + tables[1])[:, :, 1, None],
+        seats=model.seats,
+    )
 
 
 @compiled
@@ -156,7 +166,7 @@ def _weigh(
                 )
 
 
-@compiled
+@inner
 def _weigh_ring(
     unanimous: Unanimous,
     workunit: int,
@@ -204,7 +214,9 @@ def _weigh_ring(
             if message != previous * lone:
                 previous = message / lone
                 gain = np.log(previous)
-            log_odds[unanimous.host[vote], ring] += gain
+            for seat in range(tables.seats.shape[1]):
+                if tables.seats[unanimous.host[vote], seat] == ring:
+                    log_odds[unanimous.host[vote], seat] += gain
         if top[unanimous.host[vote]] == ring:
             sent.ring[vote], sent.odds[vote] = ring, message
     expected.totals[LOG_LIKELIHOOD, 0] += np.log(normalised)

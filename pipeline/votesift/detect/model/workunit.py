@@ -1,7 +1,7 @@
 """The workunits' half of a sweep: what each factor says about its voters, given the rest.
 
 Each ring is weighed exactly, with the members of other rings taken as lone hosts, and the rings'
-effects are then combined. That is exact for one ring and costs time linear in their number.
+effects are then combined. That is exact for one ring and costs time only for those present.
 """
 
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from votesift.compiling import is_cached
-from votesift.detect.data.arrays import Floats, Ints, compiled, in_pieces
+from votesift.detect.data.arrays import Floats, Ints, compiled, in_pieces, inner
 from votesift.detect.data.layout import CLASSES, MOST_VOTERS, UNSEEN, Factors
 from votesift.detect.model.attacks import (
     ATTACKS,
@@ -43,6 +43,7 @@ from votesift.detect.model.parameters import (
     CONSTANT,
     ERRS,
     UNWITNESSED,
+    VACANT,
     Faults,
     Model,
     NullParameters,
@@ -69,7 +70,7 @@ class ExpectedCounts(NamedTuple):
 
 
 class Posteriors(NamedTuple):
-    message: Floats  # vote x (three shares, then each ring): the factor's likelihood, in proportion
+    message: Floats  # vote x (three shares, then each seat): the factor's likelihood, in proportion
     correct: Floats  # factor x result class: the chance that it is the correct result
     faked: Floats  # by vote: the chance that it is a ring's wrong result
     faked_by: Ints  # by vote: the likeliest such ring
@@ -91,7 +92,9 @@ class _Desk(NamedTuple):
     together: Sums
     kept: Sums  # the part of `apart` that no ring argues against
     added: Sums  # what the rings add to it
-    likelihood: Floats  # by ring; 0 if it has no likely member here
+    present: Ints  # the rings that have a likely member here
+    seen_in: Ints  # by ring: the last factor in which it was present
+    likelihood: Floats  # by ring
     ring_counts: Floats  # ring x column
     faked: Floats  # ring x voter
     as_lone: Floats  # ring x voter: the likelihood with it as a lone host of a member's profile
@@ -121,9 +124,9 @@ def add_counts(pieces: list[ExpectedCounts]) -> ExpectedCounts:
 def weigh_workunits(factors: Factors, model: Model, cavity: Floats) -> Weighed:
     """`cavity` holds, for each vote, what the rest of the log says of its host."""
     rings, votes = len(model.rings.prior), len(factors.host)
-    tables = make_tables(model.null, model.rings)
+    tables = make_tables(model.null, model.rings, model.seats)
     posteriors = Posteriors(
-        np.empty((votes, RING_COLUMNS + rings), np.float32),
+        np.empty_like(cavity),
         np.zeros((len(factors.cell), CLASSES + 1), np.float32),
         np.zeros(votes, np.float32),
         np.zeros(votes, np.int16),
@@ -140,6 +143,8 @@ def weigh_workunits(factors: Factors, model: Model, cavity: Floats) -> Weighed:
             together=make_sums(),
             kept=make_sums(),
             added=make_sums(),
+            present=np.zeros(rings, np.int64),
+            seen_in=np.full(rings, -1),
             likelihood=np.zeros(rings),
             ring_counts=np.zeros((rings, RING_COUNTS)),
             faked=np.zeros((rings, MOST_VOTERS)),
@@ -182,31 +187,34 @@ def _weigh(
     expected: ExpectedCounts,
 ) -> None:
     states, kept, added = desk.states, desk.kept, desk.added
+    seats = tables.seats.shape[1]
     for factor in range(first, last):
         begin, cell = factors.start[factor], factors.cell[factor]
         voters = factors.start[factor + 1] - begin
         count = list_states(factors, factor, null, rings, faults, tables, cavity, states)
         apart = _weigh_apart(states, count, voters, desk.apart, kept, added)
-        for state in range(count * (len(rings.prior) > 0)):
+        present = 0
+        for seat in range(seats):
+            for vote in range(begin, begin + voters):
+                ring = tables.seats[factors.host[vote], seat]
+                if cavity[vote, RING_COLUMNS + seat] > NEGLIGIBLE and desk.seen_in[ring] != factor:
+                    desk.present[present], desk.seen_in[ring] = ring, factor
+                    present += 1
+        for state in range(count * (present > 0)):
             paid = 1 / tables.normaliser[factors.stratum[factor], states.rare_errors[state]] - 1
             desk.refund[0, state] = desk.refund[1, state] = paid * states.weight[state]
 
-        for ring in range(len(rings.prior)):
-            present = False
+        for place in range(present):
+            ring = desk.present[place]
+            desk.likelihood[ring] = weigh_ring(
+                factors, factor, ring, rings, tables, cavity, states, count,
+                desk.cast, desk.heads, desk.together, desk.ring_counts[ring], desk.faked[ring],
+            )  # fmt: skip
+            _combine(count, voters, desk.apart, desk.together, kept, added, desk.refund)
             for voter in range(voters):
-                present |= cavity[begin + voter, RING_COLUMNS + ring] > NEGLIGIBLE
-                desk.as_lone[ring, voter] = desk.as_member[ring, voter] = 0.0
-            desk.likelihood[ring] = 0.0
-            if present:
-                desk.likelihood[ring] = weigh_ring(
-                    factors, factor, ring, rings, tables, cavity, states, count,
-                    desk.cast, desk.heads, desk.together, desk.ring_counts[ring], desk.faked[ring],
-                )  # fmt: skip
-                _combine(count, voters, desk.apart, desk.together, kept, added, desk.refund)
-                for voter in range(voters):
-                    lone = _as_lone(factors, begin, voter, cell, ring, rings, tables, desk.together)
-                    desk.as_lone[ring, voter] = lone
-                    desk.as_member[ring, voter] = desk.together.as_member[voter]
+                lone = _as_lone(factors, begin, voter, cell, ring, rings, tables, desk.together)
+                desk.as_lone[ring, voter] = lone
+                desk.as_member[ring, voter] = desk.together.as_member[voter]
 
         total = 1e-300
         for state in range(count):
@@ -219,13 +227,18 @@ def _weigh(
                 kept.message[voter, share] += added.message[voter, share]
                 message = kept.message[voter, share] * (share != CONSTANT or factors.habitual[vote])
                 posteriors.message[vote, share] = _bounded(message / total)
-            for ring in range(len(rings.prior)):
-                message = _as_lone(factors, begin, voter, cell, ring, rings, tables, kept)
-                before, after = desk.as_lone[ring, voter], desk.as_member[ring, voter]
-                message = message * after / before if after < before else message + after - before
-                posteriors.message[vote, RING_COLUMNS + ring] = _bounded(message / total)
-                outside -= cavity[vote, RING_COLUMNS + ring]
-                as_member += cavity[vote, RING_COLUMNS + ring] * _bounded(message / total)
+            for seat in range(seats):
+                ring, message = tables.seats[factors.host[vote], seat], total
+                if ring != VACANT:
+                    message = _as_lone(factors, begin, voter, cell, ring, rings, tables, kept)
+                if ring != VACANT and desk.seen_in[ring] == factor:
+                    before, after = desk.as_lone[ring, voter], desk.as_member[ring, voter]
+                    message = (
+                        message * after / before if after < before else message + after - before
+                    )
+                posteriors.message[vote, RING_COLUMNS + seat] = _bounded(message / total)
+                outside -= cavity[vote, RING_COLUMNS + seat]
+                as_member += cavity[vote, RING_COLUMNS + seat] * _bounded(message / total)
             if len(rings.prior) > 1:
                 # Combined messages do not quite average to one, which would add up in the score.
                 as_outsider = 0.0
@@ -234,18 +247,18 @@ def _weigh(
                 expected.totals[LOG_LIKELIHOOD, 0] -= np.log(
                     as_member + max(outside, 0.0) * as_outsider
                 )
-        _count_rings(factors, factor, apart, total, desk, posteriors, expected)
+        _count_rings(factors, factor, present, apart, total, desk, posteriors, expected)
         _count_null(factors, factor, count, total, desk, posteriors, expected)
         if states.fault[0] != OFF:
             _count_faults(factors, factor, count, total, desk, posteriors, expected)
 
 
-@compiled
+@inner
 def _bounded(message: float) -> float:
     return min(max(message, _LEAST_MESSAGE), _MOST_MESSAGE)
 
 
-@compiled
+@inner
 def _as_lone(
     factors: Factors,
     begin: int,
@@ -264,7 +277,7 @@ def _as_lone(
     )
 
 
-@compiled
+@inner
 def _weigh_apart(
     states: LatentStates, count: int, voters: int, apart: Sums, kept: Sums, added: Sums
 ) -> float:
@@ -287,7 +300,7 @@ def _weigh_apart(
     return total
 
 
-@compiled
+@inner
 def _combine(
     count: int, voters: int, apart: Sums, together: Sums, kept: Sums, added: Sums, refund: Floats
 ) -> None:
@@ -313,10 +326,11 @@ def _combine(
                 added.message[voter, share] += after - before
 
 
-@compiled
+@inner
 def _count_rings(
     factors: Factors,
     factor: int,
+    present: int,
     apart: float,
     total: float,
     desk: _Desk,
@@ -324,7 +338,8 @@ def _count_rings(
     expected: ExpectedCounts,
 ) -> None:
     begin, cell = factors.start[factor], factors.cell[factor]
-    for ring in range(len(desk.likelihood)):
+    for place in range(present):
+        ring = desk.present[place]
         likelihood = desk.likelihood[ring]
         if likelihood == 0:
             continue
@@ -345,7 +360,7 @@ def _count_rings(
             posteriors.faked[begin + voter] = min(posteriors.faked[begin + voter] + faked, 1.0)
 
 
-@compiled
+@inner
 def _count_null(
     factors: Factors,
     factor: int,
@@ -396,7 +411,7 @@ def _count_null(
                     desk.erred[result_class] += erred
 
 
-@compiled
+@inner
 def _count_faults(
     factors: Factors,
     factor: int,

@@ -178,12 +178,16 @@ def _sketch(
             step = (part @ belief - held) / (1 + feedback)
             held = float(np.clip(held + step, max(held / 3, 1e-6), min(3 * held, _MOST_SHARE)))
 
-        explained, had = _softplus(log_attack), chances.at(float(part @ belief))[0]
+        explained, had = (
+            _softplus(log_attack).astype(np.float64),
+            chances.at(float(part @ belief))[0],
+        )
         previous, gain = (
             gain,
             (
                 (1 - size) @ explained
-                + np.sum(_softplus(odds) + np.log1p(-share))
+                + np.sum(_softplus(odds), dtype=np.float64)
+                + len(odds) * np.log1p(-share)
                 + attack * (slope * (part @ belief) - had)
                 + np.log(accident / before).sum()
                 + votes @ (error - own_error)
@@ -198,4 +202,5 @@ def _sketch(
 
 def _softplus(values: Floats) -> Floats:
     """log(1 + exp(x)), several times as fast as `logaddexp`."""
+    values = values.astype(np.float32)
     return np.maximum(values, 0) + np.log1p(np.exp(-np.abs(values)))

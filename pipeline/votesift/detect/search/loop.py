@@ -17,7 +17,7 @@ from votesift.detect.hypotheses.compare import (
 from votesift.detect.hypotheses.sides import swap_sides
 from votesift.detect.inference.em import Fit, fit_model, tolerance_of
 from votesift.detect.inference.starts import change_rings, each_for_itself, without_rings
-from votesift.detect.model.parameters import MAJORITY
+from votesift.detect.model.parameters import MAJORITY, SEATS
 from votesift.detect.search.faults import add_faults, challenge_rings, drop_faults
 from votesift.detect.search.pairs import pair_ratios
 from votesift.detect.search.proposers import Proposer
@@ -112,7 +112,7 @@ def _fit_with(
         elif fit.settled or pace < 0.5 or fit.log_likelihood + max(_HOPE - leg, 0) * pace < to_beat:
             break
         else:
-            start = fit
+            start = fit if fit.rings <= SEATS else change_rings(graph, fit, alive, [])
         before = fit.log_likelihood
     return fit
 

@@ -49,7 +49,7 @@ def pair_ratios(graph: FactorGraph, fit: Fit) -> pl.DataFrame:
     null = fit.model.null
     null = null._replace(coincidence=null.coincidence.clip(max=_RARE_COINCIDENCE))
     rings, faults = fit.model.rings, fit.model.faults
-    tables = make_tables(null, rings)
+    tables = make_tables(null, rings, fit.model.seats)
 
     def work(first: int, last: int) -> None:
         states = make_states(len(null.confusion))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from votesift.detect.data.arrays import Floats, Ints, compiled, rows_of, starts_of
+from votesift.detect.data.arrays import Floats, Ints, compiled, inner, rows_of, starts_of
 from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.data.strata import TIME_BINS
 from votesift.detect.data.traits import Facet, Trait
@@ -103,7 +103,7 @@ def _permute(disputes: _Disputes, value: Ints, splits: Floats, sums: Floats) -> 
             splits[value[vote]] = 0
 
 
-@compiled
+@inner
 def _split_by(disputes: _Disputes, value: Ints, dispute: int, vote: int) -> tuple[bool, float]:
     """Whether the voters with this vote's value are exactly one side, and the chance of that.
 
