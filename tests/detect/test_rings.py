@@ -155,3 +155,11 @@ def test_a_threshold_that_would_accuse_on_a_coin_toss_is_refused():
     votes = pl.DataFrame({"workunit": "w", "host": ["a", "b"], "result": "x"})
     with pytest.raises(SettingsError, match="threshold"):
         audit_frame(votes, detection=DetectSettings(threshold=0.5))
+
+
+def test_many_small_rings_are_found_and_kept_apart():
+    audit = audited(Scenario(300, 40_000, rings=(Ring(4, "unconditional"),) * 20))
+    accused = audit.found.hosts.filter(verdict="colluding").join(audit.truth.hosts, "host")
+
+    assert audit.host_f1 > 0.95
+    assert accused.select("ring", "ring_right").n_unique() == accused["ring"].n_unique()

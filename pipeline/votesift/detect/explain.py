@@ -27,8 +27,9 @@ from votesift.detect.inference.pooling import pool_by_owner
 from votesift.detect.inference.posterior import weigh_votes, without_chance_coincidences
 from votesift.detect.inference.starts import change_rings
 from votesift.detect.inference.witnessed import seen_faking
+from votesift.detect.model.run_time import weigh_slow_fakes
 from votesift.detect.search.loop import search
-from votesift.detect.thresholds import CONTROL_VETO, UNDECIDED
+from votesift.detect.thresholds import CONTROL_VETO, RING_COST, UNDECIDED
 from votesift.tables.findings import Group, Observation
 from votesift.tables.votes import VoteLog
 
@@ -49,7 +50,10 @@ def explain_log(log: VoteLog, data: VoteData) -> Explained:
         fit = fit_model(graph, change_rings(graph, fit, passed, []))
     fit = without_chance_coincidences(graph, pool_by_owner(graph, fit, log.hosts))
     fit = replace(fit, membership=_shown_membership(graph, fit))
-    votes = weigh_votes(graph, fit)
+    votes, pace = weigh_votes(graph, fit), timing.result()
+    haste = None if pace is None else find_haste(log, data, pace, fit.model.null.class_prior)
+    if haste and fit.rings and not data.answers.few:
+        votes = weigh_slow_fakes(data, haste, votes)
 
     findings = [judge_fault(graph, fit, fault, votes) for fault in range(len(fit.model.traits))]
     if passed:
@@ -59,8 +63,7 @@ def explain_log(log: VoteLog, data: VoteData) -> Explained:
             for ring, was in enumerate(passed)
         ]
     findings += constant_outputs(log, data, fit, votes)
-    pace = timing.result()
-    if pace is not None and (haste := find_haste(log, data, pace, fit.model.null.class_prior)):
+    if pace is not None and haste:
         sized = bool(log.workunits.select("estimated_work").count().collect().item())
         for finding in hasty_groups(graph, haste, pace, sized=sized):
             fold_in(data, findings, finding)
@@ -87,14 +90,18 @@ def _controls(log: VoteLog, graph: FactorGraph, fit: Fit) -> tuple[list[Control]
     def test(members: Flags, chosen: Flags) -> list[Control]:
         workunits = np.flatnonzero(usable & chosen)
         rows, place = rows_of(data.start, workunits)
-        met = (workunits[np.unique(place[member[data.host[rows]]])] for member in members.T)
+        ring_of = np.where(members.any(1), members.argmax(1), -1).astype(np.int16)[data.host[rows]]
+        met = (workunits[np.unique(place[ring_of == it])] for it in range(fit.rings))
         return [
             control(data, member, own[activity[data.cell[own]] > ACTIVE])
             for member, own, activity in zip(members.T, met, fit.model.rings.activity, strict=True)
         ]
 
     first, second = (test(members_from(graph, fit, known), ~known) for known in (half, ~half))
-    return list(map(Control.plus, first, second, strict=True)), test(fit.membership > 0.5, usable)
+    held_out = list(map(Control.plus, first, second, strict=True))
+    if all(it.log_bayes_factor > RING_COST for it in held_out):
+        return held_out, held_out
+    return held_out, test(fit.membership > 0.5, usable)
 
 
 def _shown_membership(graph: FactorGraph, fit: Fit) -> Floats:

@@ -51,6 +51,8 @@ FAST, QUICK_SPREADS = 5.0, 3.5
 BEYOND_ANY_MACHINE = 150.0
 # The prior odds against a host that skips work, and the price of fitting its rate.
 SKIPPER_COST = 8.0
+# The share of a hasty ring's members that may wait before they report, and so look honest.
+WAITS = 0.05
 # An output is a host's own if it gave it this often, and others this many times too seldom.
 LEAST_REPEATS, OWN_OUTPUT = 5, 20.0
 # A host is wasteful from this many rows, at this share of the way from the median host to all.

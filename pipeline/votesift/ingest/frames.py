@@ -17,6 +17,8 @@ from votesift.ingest.layouts import HeaderError, Layout
 from votesift.ingest.rows import NUMBER, Rows, numbered
 from votesift.ingest.wide import SAMPLE_ROWS, wide_layout
 
+_TIMES = ("time", "sent", "deadline")
+
 
 def parquet_columns(path: Path) -> tuple[str, ...]:
     with _opened(path) as file:
@@ -72,6 +74,11 @@ def frame_rows(frame: Any, layout: Layout, number: int = 1) -> Rows:
     else:
         labels = {str(label): label for label in frame.columns}
         columns = [_from_pandas(frame[labels[name]]).alias(name) for name in layout.columns]
+    # A time is ten times as quick to write and read as a number.
+    times = {name for role in _TIMES for name in layout.roles.get(role, ())}
+    columns = [
+        it.dt.epoch("ms") if it.name in times and it.dtype == pl.Datetime else it for it in columns
+    ]
     return Rows(layout, numbered(pl.DataFrame(map(_as_text, columns)), number), "row")
 
 

@@ -10,6 +10,7 @@ import polars as pl
 from votesift.detect.data.arrays import Flags, Floats
 from votesift.detect.data.votes import VoteData
 from votesift.detect.inference.em import Fit
+from votesift.detect.thresholds import WAITS
 from votesift.tables.findings import Group
 
 _MINOR = 0.03  # of a group's wrong results; fewer in an app may be strays
@@ -65,7 +66,7 @@ def fold_in(data: VoteData, findings: list[GroupFinding], new: GroupFinding) -> 
             )
             findings[place] = GroupFinding(
                 placed(group, data, votes),
-                np.maximum(old.membership, new.membership),
+                np.maximum(_unless_slow(old.membership, new.membership), new.membership),
                 max(old.confidence, new.confidence),
                 votes,
             )
@@ -73,6 +74,14 @@ def fold_in(data: VoteData, findings: list[GroupFinding], new: GroupFinding) -> 
         findings[place] = replace(old, votes=votes)
         new = replace(new, votes=new.votes.filter(~moved))
     findings.append(new)
+
+
+def _unless_slow(by_votes: Floats, by_times: Floats) -> Floats:
+    """A hasty ring's members are hasty, but for the few that wait before they report."""
+    prior = by_times.mean()
+    ratio = (by_times / prior * (1 - prior) / (1 - by_times + 1e-12)).clip(WAITS, 1)
+    chance: Floats = by_votes * ratio / (by_votes * ratio + 1 - by_votes)
+    return chance
 
 
 def with_other_camp(

@@ -26,6 +26,7 @@ from votesift.detect.thresholds import (
 )
 
 MANY_RINGS = 5
+_TOGETHER = 2.0  # times their cost, as their mean hides the weakest
 _OVERWHELMING = 150.0  # beyond this, fitting again without the ring could change nothing
 
 
@@ -42,15 +43,23 @@ def confirm(graph: FactorGraph, fit: Fit, ringless: Fit) -> Confirmed:
         gains = np.minimum(_rough_gains(fit, graph), agreement)
         # A new fit for each of many rings would take quadratic time. The rough gain errs low.
         many = fit.rings > MANY_RINGS and not graph.data.answers.few
-        viable = (gains if many else agreement) > RING_COST + WORTH_A_MENTION
+        viable = agreement > RING_COST + WORTH_A_MENTION
         viable &= (fit.membership > 0.5).sum(0) > 1
         for ring in np.flatnonzero(viable).tolist():
             viable[ring] = not is_the_honest_side(graph, fit, ring)
         if graph.data.answers.few:
             viable &= copying(graph, fit) > LEAST_COPYING
-        if not viable.all():
-            fit = _keeping(graph, fit, np.flatnonzero(viable).tolist(), ringless)
-            continue
+        weak = (gains < RING_COST + WORTH_A_MENTION) & many
+        if not viable.all() or weak.any():
+            rival = _keeping(
+                graph, fit, np.flatnonzero(viable & (~weak | ~viable.all())).tolist(), ringless
+            )
+            # The weak ones may still stand together, by what the fit loses without them all.
+            each = (fit.log_likelihood - rival.log_likelihood) / max(int(weak.sum()), 1)
+            if not viable.all() or each < _TOGETHER * RING_COST:
+                fit = rival
+                continue
+            gains[weak] = np.minimum(agreement[weak], each / _TOGETHER)
 
         for ring in np.argsort(gains, kind="stable").tolist():
             if many or (fit.rings > 1 and gains[ring] > _OVERWHELMING):

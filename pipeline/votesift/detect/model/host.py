@@ -145,6 +145,9 @@ def _weigh(
             prior[states.profiles + seat] = states.ring_prior[states.seats[host, seat]]
 
         begin, end = host_days.host_start[host], host_days.host_start[host + 1]
+        # A host's votes lie far apart. A loop that only touches them waits for all at once.
+        for entry in range(host_days.start[begin], host_days.start[end]):
+            cavity[host_days.vote[entry], 0] = message[host_days.vote[entry], 0]
         for host_day in range(begin, end):
             joint = by_host_day[host_day - begin]
             plain, favoured = (

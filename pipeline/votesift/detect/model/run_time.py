@@ -18,7 +18,7 @@ from votesift.detect.data.arrays import Flags, Floats, Ints, rows_of
 from votesift.detect.data.haste import Haste
 from votesift.detect.data.strata import TIME_BINS
 from votesift.detect.data.votes import VoteData
-from votesift.detect.thresholds import RING_COST, SKIPPER_COST
+from votesift.detect.thresholds import RING_COST, SKIPPER_COST, SURE
 
 _RATES = (0.1, 0.3, 0.6, 0.95)
 _LEAST_RATE = 0.005  # of quick votes by hosts that compute, however few the log shows
@@ -114,6 +114,26 @@ def weigh_ring(data: VoteData, haste: Haste, early: Floats, seed: Ints) -> Hasty
         if (member := belief > 0.5).sum() < 2:
             return None
     return HastyRing(belief, float(log_odds), workunits[inside], rate) if log_odds > 0 else None
+
+
+def weigh_slow_fakes(data: VoteData, haste: Haste, votes: pl.DataFrame) -> pl.DataFrame:
+    """The table of `weigh_votes`, given that a ring which fakes in haste seldom fakes slowly.
+
+    The odds of an unwitnessed slow fake shrink by the share of its sure ones that were slow.
+    """
+    rows, faked = votes["row"].to_numpy(), pl.col("p_faked")
+    slow, unseen = pl.col("slow"), pl.col("unseen")
+    votes = votes.with_columns(
+        timed=haste.timed[rows],
+        slow=haste.timed[rows] & ~haste.quick[rows],
+        unseen=data.unanimous[votes["workunit"].to_numpy()] & (data.checked[rows] == 0),
+    )
+    sure = (faked > SURE) & ~unseen & pl.col("timed")
+    ratio = pl.when(slow & unseen).then((((sure & slow).sum() + 1) / (sure.sum() + 1)).over("ring"))
+    spared = 1 - faked * (1 - pl.when(ratio < 0.5).then(ratio).otherwise(1))
+    return votes.with_columns(
+        p_faked=(faked + spared - 1) / spared, p_correct=(pl.col("p_correct") / spared).clip(0, 1)
+    ).drop("timed", "slow", "unseen")
 
 
 def _gain(quick: Flags, innocent: Floats, rate: float) -> Floats:

@@ -27,6 +27,7 @@ from votesift.detect.thresholds import RING_COST, WORTH_A_MENTION
 _MOST_ROUNDS, _ROUNDS_WITH_MANY = 8, 3  # each of many rings makes every sweep slower
 _MOST_PASSES = 4
 _LEG, _MOST_LEGS = 5, 10  # in sweeps
+_SHORT_LEG, _LARGE = 3, 200_000  # a fit of so many votes settles sooner
 _HOPE = 3  # legs, within which a fit must catch up at its latest pace
 _WHOLEHEARTED = 0.9
 _LEAST_PART = 0.04
@@ -101,9 +102,9 @@ def _fit_with(
     """Fit in short legs, dropping the rings that die out and giving up if it cannot catch up."""
     start, before, unchanged = change_rings(graph, fit, keep, seeds), -np.inf, fit
     for leg in range(_MOST_LEGS):
-        fit = fit_model(graph, start, sweeps=_LEG)
+        fit = fit_model(graph, start, sweeps=_LEG if len(start.cavity) < _LARGE else _SHORT_LEG)
         alive, pace = _alive(graph, fit), fit.log_likelihood - before
-        if leg and len(alive) > MANY_RINGS:
+        if len(alive) > MANY_RINGS and (leg or len(alive) == fit.rings):
             break
         if leg == 0 and alive == keep and len(keep) == unchanged.rings:
             return unchanged
