@@ -1,51 +1,50 @@
-"""How accurate a crowd's accepted answers are with a planted ring, and once the accused are gone.
+"""The best answers against gold ones, beside the majority and Dawid-Skene, as a Markdown table.
 
-python -B benchmarks/crowd_accuracy.py
+python benchmarks/crowd_accuracy.py FOLDER...
 
-The logs and the planting come from ../shared, which must be beside the checkout.
+Each folder has label.csv (item, worker, label) and truth.csv (item, truth), as those under data/
+in https://github.com/yuan-li/truth-inference-at-scale.
 """
 
+import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from parts.audits import peer_python
+from workbench import HERE
 
 from votesift import audit_frame
 
-sys.path.append(str(Path(__file__).resolve().parents[2] / "shared" / "yardstick"))
-
-from crowd import DATA, plant, read
-
-SEEDS = (1, 2, 3)
+COLUMNS = ["workunit", "host", "result"]
 
 
-def accuracy(votes: pl.DataFrame, truth: pl.DataFrame) -> float:
-    """Of the most common answer, over the gold tasks that have one. A tie is settled by lot."""
-    leading = votes.group_by("workunit").agg(pl.col("result").mode()).join(truth, "workunit")
-    right = pl.col("truth").is_in(pl.col("result")) / pl.col("result").list.len()
-    return leading.select(right.mean()).item()
+def accuracy(answers: pl.DataFrame, gold: pl.DataFrame) -> float:
+    """A task with several answers gets one of them by lot, and one with none is missed."""
+    right = (pl.col("result") == pl.col("truth")).fill_null(False).mean()
+    return gold.join(answers, "workunit", "left").group_by("workunit").agg(right)["result"].mean()
 
 
-def measure(votes: pl.DataFrame, truth: pl.DataFrame, seed: int) -> list[float]:
-    planted, ring = plant(votes, seed)
-    accused = audit_frame(planted).hosts.filter(verdict="colluding")
-    # In a large log most tasks never meet the ring, so those that do are also shown alone.
-    touched = truth.join(planted.filter(pl.col("host").is_in(ring)), "workunit", "semi")
-    logs = (votes, planted, planted.join(accused, "host", "anti"))
-    return [accuracy(log, tasks) for tasks in (truth, touched) for log in logs]
+def measure(folder: Path) -> list[float]:
+    votes = pl.read_csv(folder / "label.csv", infer_schema=False, new_columns=COLUMNS)
+    votes = votes.unique(COLUMNS[:2], keep="last", maintain_order=True)
+    gold = pl.read_csv(folder / "truth.csv", infer_schema=False, new_columns=["workunit", "truth"])
+    gold = gold.join(votes, "workunit", "semi")
+    counts = votes.group_by("workunit", "result").len()
+    majority = counts.filter(pl.col("len") == pl.max("len").over("workunit"))
+    fit = [peer_python(HERE / ".work"), HERE / "baselines" / "best_answers.py"]
+    peer = subprocess.check_output(fit, input=votes.write_csv().encode())
+    answers = (majority, pl.read_csv(peer, infer_schema=False), audit_frame(votes).answers)
+    return [accuracy(it, gold) for it in answers]
 
 
-def main() -> None:
-    print("| Log | Tasks | As it is | With the ring | Accused removed |\n|---|---|--:|--:|--:|")
-    for path in sorted(DATA.glob("*/label.csv")):
-        columns = ["workunit", "truth"]
-        truth = pl.read_csv(path.with_name("truth.csv"), infer_schema=False, new_columns=columns)
-        means = np.mean([measure(read(path), truth, seed) for seed in SEEDS], axis=0)
-        for tasks, shares in (("all with gold", means[:3]), ("the ring's", means[3:])):
-            cells = " | ".join(f"{share:.1%}" for share in shares)
-            print(f"| {path.parent.name} | {tasks} | {cells} |")
+def main(folders: list[Path]) -> None:
+    print("| Set | Majority | Dawid-Skene | votesift |\n|---|--:|--:|--:|")
+    rows = {folder.name: measure(folder) for folder in folders}
+    for name, shares in (rows | {"mean": np.mean(list(rows.values()), axis=0)}).items():
+        print("|", " | ".join([name, *(f"{share:.1%}" for share in shares)]), "|")
 
 
 if __name__ == "__main__":
-    main()
+    main(list(map(Path, sys.argv[1:])) or sys.exit(__doc__))

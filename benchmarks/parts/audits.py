@@ -13,7 +13,7 @@ _READ_CSV = "import sys, polars; polars.read_csv(sys.argv[1])"
 
 def beside_a_peer(bench: Workbench, table: Table) -> None:
     """a whole audit beside a bare model fit"""
-    fit = [_peer_python(bench.folder), HERE / "baselines" / "dawid_skene.py"]
+    fit = [peer_python(bench.folder), HERE / "baselines" / "dawid_skene.py"]
     for name, least_ratio in (("votes-1m", 1), ("crowd-1m", 4), ("votes-10m", 10)):
         log = bench.log(name)
         table.add(f"polars `read_csv`, {name}", typical([sys.executable, "-c", _READ_CSV, log]))
@@ -51,7 +51,7 @@ def whole_project(bench: Workbench, table: Table) -> None:
     table.at_most("Another threshold over the first run", again.seconds / costs[1].seconds, 0.5)
 
 
-def _peer_python(folder: Path) -> Path:
+def peer_python(folder: Path) -> Path:
     """crowd-kit gets an environment of its own, so that it is never a dependency."""
     home = folder / PEER.replace("==", "-")
     python = home / "bin" / "python"

@@ -35,7 +35,7 @@ BREAKS_ALONGSIDE = 0.15
 
 # Of the disagreement that their habits leave to chance, the share that workers must avoid to be
 # suspect, and to be accused. Those who follow one sheet three times in five reach the first, and
-# three times in four the second. docs/crowd.md has the figures of the like-minded in real logs.
+# three times in four the second. The most like-minded group found in a real log has 0.48.
 LEAST_COPYING, CLEAR_COPYING = 0.35, 0.54
 
 # Voters who typically err more often than this are people, who share habits that no model knows of.
