@@ -15,12 +15,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from votesift.detect.data.arrays import Flags, Ints, rows_of
+from votesift.detect.data.arrays import Flags, Floats, Ints, rows_of
 from votesift.detect.data.votes import VoteData
 from votesift.tables.votes import VoteLog
 
 # The log odds ratio: its mean and spread with a ring, and its spread without one.
 _IF_RING, _RING_SPREAD, _NULL_SPREAD = 4.0, 2.0, 0.3
+_Z = np.linspace(-3, 3, 25)  # standard scores, over which those are averaged
 _LEAST_DAYS = 4
 
 
@@ -43,12 +44,22 @@ class Control(NamedTuple):
 
     @property
     def log_bayes_factor(self) -> float:
-        """For a ring, by Woolf's normal approximation to the log odds ratio."""
-        counts = np.array(self) + 0.5
-        ratio = np.log(4 * counts[0] * counts[3] / (counts[1] * counts[2]))
-        ring, null = np.sum(1 / counts) + np.array([_RING_SPREAD, _NULL_SPREAD]) ** 2
-        misfit = min(ratio - _IF_RING, 0) ** 2 / ring - ratio**2 / null * (ratio > 0)
-        return float(-(misfit + np.log(ring / null)) / 2)
+        """For a ring, given the table's margins. So members who never err tell it nothing."""
+        ring, null = (
+            np.logaddexp.reduce(self._log_likelihood(log_odds + spread * _Z) - _Z**2 / 2)
+            for log_odds, spread in ((_IF_RING, _RING_SPREAD), (0, _NULL_SPREAD))
+        )
+        return float(ring - null)
+
+    def _log_likelihood(self, log_odds: Floats) -> Floats:
+        """At each log odds ratio, by Fisher's noncentral hypergeometric distribution."""
+        a, b, c, d = map(round, self)
+        seen = min(a, d)
+        shift = np.arange(-seen, min(b, c))  # of the table a + s, b - s, c - s, d + s
+        steps = np.log((b - shift) * (c - shift) / ((a + shift + 1) * (d + shift + 1)) / 4)
+        ways = np.append(0, steps.cumsum()) + np.outer(log_odds, np.arange(len(shift) + 1))
+        likelihood: Floats = ways[:, seen] - np.logaddexp.reduce(ways, axis=1)
+        return likelihood
 
 
 def first_half(log: VoteLog, data: VoteData) -> Flags:
