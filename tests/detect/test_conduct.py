@@ -50,3 +50,8 @@ def test_a_host_that_finishes_nothing_is_named(tmp_path):
         it for it in (tmp_path / "out/hosts.csv").read_text().splitlines() if "unfinished" in it
     )
     assert line.startswith(f"{hoarder},faulty")
+
+
+def test_a_constant_output_that_comes_in_seconds_is_no_mere_fault():
+    audit = audited(replace(TIMED, nothing_found=0.5, skippers=(Skippers(4),)))
+    assert audit.judged("suspect") == audit.playing("skipper")

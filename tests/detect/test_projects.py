@@ -6,11 +6,12 @@ from itertools import combinations, pairwise, product
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
+from scipy.stats import nchypergeom_fisher
 
 from simulated import audited, log_of
-from votesift.detect.control.agreement import control
+from votesift.detect.control.agreement import Control, control
 from votesift.detect.data.votes import read_votes
 from votesift.detect.inference.change_points import _CHANGES, _smooth
 from votesift.simulate import App, Breakdowns, HardWorkunits, Labels, Release, Ring, Scenario
@@ -92,3 +93,17 @@ def test_smoothing_equals_a_sum_over_all_paths(seed, votes):
             others = [seen[at, state] for at, state in enumerate(path) if at != vote]
             belief[path[vote]] += prior[path[0]] * np.prod(steps) * np.prod(others)
         assert shares[vote] == pytest.approx(belief @ profiles / belief.sum())
+
+
+@given(st.lists(st.integers(0, 40), min_size=4, max_size=4), st.floats(-3, 6))
+def test_the_likelihood_of_the_control_is_fishers(table, log_odds):
+    a, b, c, d = table
+    assume(a + b and a + c and b + d)
+    fisher = nchypergeom_fisher(a + b + c + d, a + b, a + c, np.exp(log_odds) / 4)
+    [found] = Control(*table)._log_likelihood(np.array([log_odds]))
+    assert np.exp(found) == pytest.approx(fisher.pmf(a), abs=1e-6)
+
+
+def test_members_who_never_err_give_the_control_nothing_to_veto():
+    assert Control(outsider_lost=33, outsider_split=150).log_bayes_factor == pytest.approx(0)
+    assert Control(10, 200, 2000, 9000).log_bayes_factor < -1.5

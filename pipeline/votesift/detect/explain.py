@@ -21,7 +21,7 @@ from votesift.detect.findings.stored_outputs import stored_outputs
 from votesift.detect.hypotheses.breakdown import unless_broken_down
 from votesift.detect.hypotheses.ring import ACTIVE
 from votesift.detect.hypotheses.sides import is_borne_out
-from votesift.detect.inference.em import Fit, fit_model
+from votesift.detect.inference.em import Fit, fit_model, with_an_idle_member
 from votesift.detect.inference.held_out import members_from
 from votesift.detect.inference.pooling import pool_by_owner
 from votesift.detect.inference.posterior import weigh_votes, without_chance_coincidences
@@ -62,17 +62,23 @@ def explain_log(log: VoteLog, data: VoteData) -> Explained:
             rings.judge(ring, float(found.log_odds[was]), controls[was])
             for ring, was in enumerate(passed)
         ]
-    findings += constant_outputs(log, data, fit, votes)
     if pace is not None and haste:
         sized = bool(log.workunits.select("estimated_work").count().collect().item())
         for finding in hasty_groups(graph, haste, pace, sized=sized):
             fold_in(data, findings, finding)
+    # One answer for everything may be a fault, but not from a host that takes no time over it.
+    findings += constant_outputs(log, data, fit, votes, _in_suspect_groups(data, findings))
     for finding in stored_outputs(log, data):
         fold_in(data, findings, finding)
     taken = sum((finding.membership for finding in findings), np.zeros(data.hosts)) > 0.5
     if meetings := counting.result():
         findings += _cliques(data, meetings, taken | data.trusted)
     return Explained(findings, votes, fit, times_read=pace is not None)
+
+
+def _in_suspect_groups(data: VoteData, findings: list[GroupFinding]) -> Flags:
+    suspect = (it.membership for it in findings if it.group.kind == "suspect")
+    return sum(suspect, np.zeros(data.hosts)) > 0.5
 
 
 def _controls(log: VoteLog, graph: FactorGraph, fit: Fit) -> tuple[list[Control], list[Control]]:
@@ -86,6 +92,7 @@ def _controls(log: VoteLog, graph: FactorGraph, fit: Fit) -> tuple[list[Control]
         return controls, controls
     half, usable = first_half(log, data), ~graph.repeats & ~data.unanimous & (data.size > 2)
     usable[graph.layout.workunit[graph.layout.factor[fit.posteriors.faulted > 0.5]]] = False
+    usable[with_an_idle_member(graph, fit)] = False
 
     def test(members: Flags, chosen: Flags) -> list[Control]:
         workunits = np.flatnonzero(usable & chosen)

@@ -30,7 +30,7 @@ IF_TRAIT_IN_COMMON = 100.0  # a ring has no need of like machines
 IF_ALWAYS_WRONG = 0.02  # a bug that spoils all of a host's work is soon noticed
 MOST_FROM_OWNERS = 10.0  # a cheat uses all of an account's hosts, and a bug only some
 
-# The share of faulty hosts whose fault would happen to span a ring's campaign, and little more.
+# The share of faulty hosts that would happen to be wrong when, and as often as, a ring is.
 BREAKS_ALONGSIDE = 0.15
 
 # Of the disagreement that their habits leave to chance, the share that workers must avoid to be

@@ -113,6 +113,7 @@ class Group(msgspec.Struct, frozen=True):
     apps: tuple[str, ...] = ()  # in which it went wrong, where the log names several
     ban_withheld: str | None = None  # why a ring stays out of block.sql, and what would settle it
     times: Times | None = None  # where they are part of the evidence
+    two_camps: bool = False  # the log cannot say whether it or its opponents are wrong
 
 
 class BlindSpots(msgspec.Struct, frozen=True):

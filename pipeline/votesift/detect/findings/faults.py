@@ -4,6 +4,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
+from votesift.detect.data.arrays import Flags
 from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.data.votes import VoteData
 from votesift.detect.findings.groups import GroupFinding, placed, with_other_camp
@@ -47,11 +48,13 @@ def judge_fault(graph: FactorGraph, fit: Fit, fault: int, votes: pl.DataFrame) -
         return GroupFinding(group, membership, 1.0, own)
     cause = f"{trait.description}, or the lack of it: only spot checks can show which side is right"
     both = with_other_camp(data, own, ~carried, share)
-    return GroupFinding(msgspec.structs.replace(group, cause=cause), membership, UNDECIDED, both)
+    return GroupFinding(
+        msgspec.structs.replace(group, cause=cause, two_camps=True), membership, UNDECIDED, both
+    )
 
 
 def constant_outputs(
-    log: VoteLog, data: VoteData, fit: Fit, votes: pl.DataFrame
+    log: VoteLog, data: VoteData, fit: Fit, votes: pl.DataFrame, taken: Flags
 ) -> list[GroupFinding]:
     """Hosts that give one answer whatever the workunit, grouped by that answer."""
     answers, constant = data.answers, fit.model.null.profiles[:, CONSTANT]
@@ -60,6 +63,7 @@ def constant_outputs(
         fit.profile
         @ (constant > (0.9 if is_human(data, fit) else 0.2))
         * (1 - fit.membership.sum(1))
+        * ~taken
     )
     findings = []
     for label in np.unique(answers.favourite[(stuck > SURE) & (answers.favourite >= 0)]).tolist():

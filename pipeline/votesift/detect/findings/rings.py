@@ -19,7 +19,7 @@ from votesift.detect.hypotheses.framing import wins_depend_on_the_loser
 from votesift.detect.hypotheses.ring import ACTIVE, describe_strategy, needs_majority, observe
 from votesift.detect.hypotheses.sides import Camps, is_borne_out
 from votesift.detect.hypotheses.trait import common_traits
-from votesift.detect.inference.em import Fit
+from votesift.detect.inference.em import Fit, with_an_idle_member
 from votesift.detect.model.parameters import ALONE
 from votesift.detect.thresholds import CAMP_SHARE, CLEAR_COPYING, RING_COST, SURE, UNDECIDED
 from votesift.tables.findings import Group, GroupKind, Observation
@@ -39,8 +39,9 @@ class RingJudge:
         self._graph, self._fit, self._facets, self._log = graph, fit, facets, log
         self._votes = votes.filter(pl.col("p_faked") > 0.01)
         seen = encounters(graph.data, [fit.members(ring) for ring in range(fit.rings)])
-        faulted = votes.filter(pl.col("p_faulted") > 0.5)["workunit"].cast(pl.Int32)
-        self._seen = seen.remove(pl.col("workunit").is_in(faulted.implode()))
+        faulted = votes.filter(pl.col("p_faulted") > 0.5)["workunit"]
+        muddled = np.union1d(faulted, with_an_idle_member(graph, fit))
+        self._seen = seen.remove(np.isin(seen["workunit"], muddled))
         few = graph.data.answers.few
         self._like_minded = copying(graph, fit) < CLEAR_COPYING if few else np.zeros(fit.rings)
 
@@ -67,9 +68,10 @@ class RingJudge:
             ban_withheld=_why_no_ban(data, bug, camps.share < CAMP_SHARE or borne_out),
         )
         confidence = 1 / (1 + float(np.exp(-log_odds)))
-        finding = GroupFinding(
-            placed(group, data, own), fit.membership[:, ring], confidence, own, 1 - bug.p_bug
-        )
+        # While the ring rests, a member's own slip can pass for a fake. That must not date it.
+        cells = data.cell[data.workunit_of(own["row"].to_numpy())]
+        dated = placed(group, data, own.filter(rings.activity[ring, cells] > ACTIVE))
+        finding = GroupFinding(dated, fit.membership[:, ring], confidence, own, 1 - bug.p_bug)
 
         conditional = needs_majority(rings, ring)
         if not conditional and not data.answers.few and _is_one_output(data, own):
@@ -77,7 +79,7 @@ class RingJudge:
         if not borne_out:
             if data.answers.few and log_odds < 0:
                 doubt = "is one of two camps, and only gold answers can show which side is right"
-                return _recast(finding, "suspect", doubt)
+                return _recast(finding, "suspect", doubt, two_camps=True)
             if self._like_minded[ring]:
                 doubt = "agrees more than chance explains, but like-minded workers sometimes do"
                 return _doubted(finding, doubt)
@@ -88,7 +90,7 @@ class RingJudge:
                 rate = rings.activity[ring] * rings.attack[ring, ALONE] * rivalled * (not bug.waits)
                 both = with_other_camp(data, own, camps.opponents[data.host], rate)
                 doubt = "is one of two camps, and only spot checks can show which side is right"
-                return _doubted(replace(finding, votes=both), doubt)
+                return _doubted(replace(finding, votes=both), doubt, two_camps=True)
             if conditional and wins_depend_on_the_loser(graph, fit, ring, seen):
                 doubt = (
                     "wins only against certain hosts, which may be losing on purpose to frame it"
@@ -106,7 +108,7 @@ class RingJudge:
 
 def _held_out(control: Control) -> list[Observation]:
     disputes = round(control.outsider_lost + control.member_split)
-    what = "held-out disputes of two members and an outsider, in which the outsider was the odd one"
+    what = "held-out disputes of two members and an outsider, with the outsider the odd one"
     return [Observation(what, round(control.outsider_lost), disputes, control.expected)] * (
         disputes > 0
     )
@@ -126,18 +128,23 @@ def _why_no_ban(data: VoteData, bug: BugOrPlot, sides_settled: bool) -> str | No
             "so a bug could do the same. Running its workunits on such a machine would settle that."
         )
     return (
-        "It does not wait for a majority, so a bug could do the same, and the log does not say "
-        "what hardware its hosts have. The host table would settle that."
+        "It does not wait for a majority, and the log does not say what hardware its hosts have, "
+        "so a fault of theirs is not ruled out. The host table would settle that."
     )
 
 
-def _doubted(finding: GroupFinding, cause: str) -> GroupFinding:
-    return replace(_recast(finding, "suspect", cause), confidence=UNDECIDED * finding.confidence)
+def _doubted(finding: GroupFinding, cause: str, *, two_camps: bool = False) -> GroupFinding:
+    suspect = _recast(finding, "suspect", cause, two_camps=two_camps)
+    return replace(suspect, confidence=UNDECIDED * finding.confidence)
 
 
-def _recast(finding: GroupFinding, kind: GroupKind, cause: str) -> GroupFinding:
+def _recast(
+    finding: GroupFinding, kind: GroupKind, cause: str, *, two_camps: bool = False
+) -> GroupFinding:
     changes = {"kind": kind, "cause": cause, "evidence": None, "ban_withheld": None}
-    return replace(finding, group=msgspec.structs.replace(finding.group, **changes))
+    return replace(
+        finding, group=msgspec.structs.replace(finding.group, two_camps=two_camps, **changes)
+    )
 
 
 def _is_one_output(data: VoteData, faked: pl.DataFrame) -> bool:

@@ -5,14 +5,14 @@ Such a host loses the same votes, so only its meetings with members tell it from
     P(member) = b / (1 + b * BREAKS_ALONGSIDE * P(faulty) / (prior * R))
 
 b is the fit's belief, and R the likelihood of its votes as a member over that as a lone host who
-is wrong as often. Where a ring never rests, the fit's own faulty hosts are that rival already.
+is wrong as often. The fit's own share of such hosts is too low, as the ring takes in all of them
+that never met a member.
 """
 
 import numpy as np
 
 from votesift.detect.data.arrays import Floats
 from votesift.detect.data.factor_graph import FactorGraph
-from votesift.detect.hypotheses.ring import ACTIVE
 from votesift.detect.inference.em import Fit
 from votesift.detect.model.latent_states import RING_COLUMNS
 from votesift.detect.model.parameters import COMPUTES
@@ -26,8 +26,7 @@ def unless_broken_down(graph: FactorGraph, fit: Fit) -> Floats:
     null, rings, factors = fit.model.null, fit.model.rings, graph.layout.factors
     faulty = null.profile_prior @ (1 - null.profiles[:, COMPUTES] > _OFTEN_WRONG)
     belief, cell = fit.membership.clip(max=1), factors.cell[graph.layout.factor]
-    resting = (rings.activity < ACTIVE).any(1) & (rings.wrong_alone() > _OFTEN_WRONG)
-    for ring in np.flatnonzero(resting).tolist():
+    for ring in np.flatnonzero(rings.wrong_alone() > _OFTEN_WRONG).tolist():
         votes = np.flatnonzero(belief[factors.host, ring] > 0.01)
         message = fit.posteriors.message[votes]
         alone = np.sum(message[:, :RING_COLUMNS] * rings.lone_profiles()[ring, cell[votes]], axis=1)

@@ -56,10 +56,11 @@ def confirm(graph: FactorGraph, fit: Fit, ringless: Fit) -> Confirmed:
             )
             # The weak ones may still stand together, by what the fit loses without them all.
             each = (fit.log_likelihood - rival.log_likelihood) / max(int(weak.sum()), 1)
-            if not viable.all() or each < _TOGETHER * RING_COST:
+            caution = min(_TOGETHER, float(weak.sum()))
+            if not viable.all() or each < caution * RING_COST:
                 fit = rival
                 continue
-            gains[weak] = np.minimum(agreement[weak], each / _TOGETHER)
+            gains[weak] = np.minimum(agreement[weak], each / caution)
 
         for ring in np.argsort(gains, kind="stable").tolist():
             if many or (fit.rings > 1 and gains[ring] > _OVERWHELMING):

@@ -38,13 +38,16 @@ class Camps:
             there = np.bincount(data.host[attacked], minlength=data.hosts) + 0.0
         self.opponents: Flags = (there > 0) & (outside > 0.5)
         self.share = float(there @ inside / there.sum())  # of the votes there
+        # Members of a ring that waits for a majority vote like outsiders most of the time.
+        computing = 1 - fit.model.rings.wrong_alone()
+        outside = outside + fit.membership @ (computing * (np.arange(fit.rings) != ring))
         self._votes = float(data.votes @ inside)
         self._against = float(data.votes @ (outside * (there > 0)))
         self._project = float(data.votes @ outside)
 
     @property
     def outnumbers(self) -> bool:
-        """Whether it has more votes than all hosts in no ring."""
+        """Whether it has more votes than all other hosts that compute."""
         return self._votes > self._project
 
     @property

@@ -9,14 +9,14 @@ from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.inference import m_step
 from votesift.detect.inference.witnessed import seen_faking
 from votesift.detect.model.host import weigh_hosts
-from votesift.detect.model.parameters import COMPUTES, Model, typical_error
-from votesift.detect.model.unanimous import SentMessages, weigh_unanimous
+from votesift.detect.model.parameters import COMPUTES, CONSTANT, Model, typical_error
+from votesift.detect.model.tenure import weigh_agreements, weigh_factors
+from votesift.detect.model.unanimous import SentMessages
 from votesift.detect.model.workunit import (
     LOG_LIKELIHOOD,
     ExpectedCounts,
     Posteriors,
     add_counts,
-    weigh_workunits,
 )
 
 _DAMPING = 0.25
@@ -58,6 +58,20 @@ def explained_factors(graph: FactorGraph, fit: Fit) -> Flags:
     return explained
 
 
+def beliefs(graph: FactorGraph, fit: Fit) -> Floats:
+    """By host, as a cavity is by vote: for workunits that had little part in the fit."""
+    profile = fit.profile @ fit.model.null.profiles
+    profile[:, CONSTANT] *= graph.data.answers.favourite >= 0
+    return np.hstack([profile, fit.model.by_seat(fit.membership) * (1 - 1e-6)], dtype=np.float32)
+
+
+def with_an_idle_member(graph: FactorGraph, fit: Fit) -> Ints:
+    """The workunits in which a member voted outside its tenure."""
+    if not (tenures := fit.model.tenures):
+        return np.zeros(0, np.int64)
+    return graph.data.workunit_of(np.flatnonzero(tenures.off_duty))
+
+
 def chance_of_being_faulty(fit: Fit) -> Floats:
     """By host: that it is wrong far more often than the typical host, if it is in no ring."""
     wrong = 1 - fit.model.null.profiles[:, COMPUTES]
@@ -71,16 +85,14 @@ def fit_model(
 ) -> Fit:
     """Sweep until beliefs and score settle. `leaning` adds to each host's prior log odds."""
     model, cavity, membership = start.model, start.cavity, start.membership
-    data, factors = graph.data, graph.layout.factors
+    data = graph.data
     room = len(data.host) if membership.size else 0
     sent = SentMessages(np.full(room, -1, np.int16), np.empty(room, np.float32))
     profiles, history = len(model.null.profiles), []
 
     for sweep in range(sweeps):
-        weighed = weigh_workunits(factors, model, cavity)
-        ring_odds, unanimous_expected = weigh_unanimous(
-            graph.unanimous, graph.unanimous_counts, model, data.answers.usual, membership, sent
-        )
+        weighed = weigh_factors(graph.layout, model, cavity)
+        ring_odds, unanimous_expected = weigh_agreements(graph, model, membership, sent)
         expected = add_counts([weighed.expected, unanimous_expected])
         rings = m_step.estimate_rings(data.strata, model, expected)
         faults = m_step.estimate_faults(data.strata, model, expected)

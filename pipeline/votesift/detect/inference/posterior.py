@@ -8,13 +8,14 @@ import polars as pl
 from votesift.detect.data.arrays import Floats, Ints
 from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.data.layout import MINOR, UNSEEN, Layout, lay_out
+from votesift.detect.data.strata import TIME_BINS
 from votesift.detect.inference.change_points import profiles_at_the_time
-from votesift.detect.inference.em import Fit, Start, fit_model
+from votesift.detect.inference.em import Fit, Start, beliefs, fit_model
 from votesift.detect.model.latent_states import RING_COLUMNS
-from votesift.detect.model.parameters import COMPUTES, CONSTANT
+from votesift.detect.model.parameters import COMPUTES, Model
+from votesift.detect.model.tenure import weigh_factors
 from votesift.detect.model.workunit import (
     Posteriors,
-    weigh_workunits,
 )
 
 WEIGHED_VOTES = pl.Schema(
@@ -31,6 +32,7 @@ WEIGHED_VOTES = pl.Schema(
     }
 )
 _NEVER, _IMMATERIAL, _SWEEPS = 1e-4, 1e-3, 10
+_SPILL = 0.25  # the mean share of the quiet bin that lies beyond such a moment
 _WORTH_WEIGHING = 0.01  # chance that every voter of a unanimous workunit is unsound
 
 
@@ -46,15 +48,15 @@ def without_chance_coincidences(graph: FactorGraph, fit: Fit) -> Fit:
     never = replace(fit.model, null=null._replace(coincidence=null.coincidence * 0 + _NEVER))
     again = fit_model(graph, Start(never, fit.cavity.copy(), fit.membership), sweeps=_SWEEPS)
     model = replace(fit.model, null=again.model.null)
-    posteriors = weigh_workunits(graph.layout.factors, model, fit.cavity).posteriors
+    posteriors = weigh_factors(graph.layout, model, fit.cavity).posteriors
     return replace(fit, model=model, posteriors=posteriors)
 
 
 def weigh_votes(graph: FactorGraph, fit: Fit) -> pl.DataFrame:
     """All votes, but for those of workunits that are beyond doubt."""
     data, model = graph.data, fit.model
-    profile = (fit.profile @ model.null.profiles).astype(np.float32)
-    unsound = np.maximum(fit.membership.sum(1), 1 - profile[:, COMPUTES])
+    by_host = beliefs(graph, fit)
+    unsound = np.maximum(fit.membership.sum(1), 1 - by_host[:, COMPUTES])
     doubt = data.product_by_workunit(unsound)
     alone = np.flatnonzero(data.size == 1)
     doubt[alone] += model.null.base_error[data.strata.of[alone]]
@@ -75,15 +77,22 @@ def weigh_votes(graph: FactorGraph, fit: Fit) -> pl.DataFrame:
     doubtful = ~data.unanimous | (doubt > _WORTH_WEIGHING)
     doubtful[graph.layout.workunit] = False
     rest = lay_out(data, np.flatnonzero(doubtful))
-    profile[:, CONSTANT] *= data.answers.favourite >= 0
-    belief = np.hstack([profile, model.by_seat(fit.membership) * (1 - 1e-6)], dtype=np.float32)[
-        rest.factors.host
-    ]
+    belief = by_host[rest.factors.host]
     _, here, there = np.intersect1d(rest.row, rows, assume_unique=True, return_indices=True)
     belief[here, :RING_COLUMNS] = shares[there]
-    posteriors = weigh_workunits(rest.factors, model, belief).posteriors
+    posteriors = weigh_factors(rest, _with_soft_edges(model), belief).posteriors
     votes = pl.concat([_as_table(graph.layout, fit.posteriors), _as_table(rest, posteriors)])
     return votes.with_columns(accepted=data.accepted[votes["row"].to_numpy()])
+
+
+def _with_soft_edges(model: Model) -> Model:
+    """A ring starts or stops somewhere in the time bins at either side of its step."""
+    activity = model.rings.activity.reshape(-1, TIME_BINS)
+    beside = np.pad(activity, ((0, 0), (1, 1)))
+    soft = np.maximum(activity, _SPILL * np.maximum(beside[:, :-2], beside[:, 2:]))
+    return replace(
+        model, rings=model.rings._replace(activity=soft.reshape(model.rings.activity.shape))
+    )
 
 
 def _as_table(layout: Layout, posteriors: Posteriors) -> pl.DataFrame:

@@ -12,6 +12,7 @@ import numpy as np
 from votesift.detect.data.arrays import Flags, Floats, Ints
 from votesift.detect.data.labels import Answers
 from votesift.detect.data.strata import TIME_BINS
+from votesift.detect.data.tenures import Tenures
 from votesift.detect.data.traits import Trait
 from votesift.detect.data.votes import VoteData
 
@@ -121,6 +122,7 @@ class Model:
     seats: Ints  # host x seat: the few rings that it may be in, or VACANT
     faults: Faults = NO_FAULTS
     traits: tuple[Trait, ...] = ()  # by fault
+    tenures: Tenures | None = None  # where some members came late or left early
 
     def by_seat(self, by_ring: Floats) -> Floats:
         """Host x seat from host x ring."""

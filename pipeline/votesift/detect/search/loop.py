@@ -17,6 +17,7 @@ from votesift.detect.hypotheses.compare import (
 from votesift.detect.hypotheses.sides import swap_sides
 from votesift.detect.inference.em import Fit, fit_model, tolerance_of
 from votesift.detect.inference.starts import change_rings, each_for_itself, without_rings
+from votesift.detect.inference.tenures import with_new_tenures
 from votesift.detect.model.parameters import MAJORITY, SEATS
 from votesift.detect.search.faults import add_faults, challenge_rings, drop_faults
 from votesift.detect.search.pairs import pair_ratios
@@ -28,6 +29,7 @@ _MOST_ROUNDS, _ROUNDS_WITH_MANY = 8, 3  # each of many rings makes every sweep s
 _MOST_PASSES = 4
 _LEG, _MOST_LEGS = 5, 10  # in sweeps
 _SHORT_LEG, _LARGE = 3, 200_000  # a fit of so many votes settles sooner
+_TENURE_LEGS = (0, 1, 3)
 _HOPE = 3  # legs, within which a fit must catch up at its latest pace
 _WHOLEHEARTED = 0.9
 _LEAST_PART = 0.04
@@ -58,8 +60,18 @@ def search(graph: FactorGraph, facets: Sequence[Facet]) -> Confirmed:
 
 def _search_rings(graph: FactorGraph, base: Fit, ringless: Fit) -> Confirmed:
     ratios = pair_ratios(graph, base)
-    proposer, best = Proposer(graph, ratios), Confirmed(ringless, np.zeros(0))
+    best = _add_rings(graph, base, Confirmed(ringless, np.zeros(0)), ringless, ratios)
+    if (swapped := swap_sides(graph, best.fit)) is None:
+        return best
+    # The side that is now honest has not been searched, and may hold a smaller ring.
+    best = confirm(graph, swapped, ringless)
+    return _add_rings(graph, best.fit, best, ringless, ratios) if best.fit.rings else best
 
+
+def _add_rings(
+    graph: FactorGraph, base: Fit, best: Confirmed, ringless: Fit, ratios: pl.DataFrame
+) -> Confirmed:
+    proposer = Proposer(graph, ratios)
     # Without a further ring, a fit must gain more than more sweeps alone would have brought.
     improvement = RING_COST + 3 * tolerance_of(graph)
 
@@ -80,16 +92,14 @@ def _search_rings(graph: FactorGraph, base: Fit, ringless: Fit) -> Confirmed:
             found = confirm(graph, fit, ringless)
             margin = WORTH_A_MENTION if found.fit.rings > best.fit.rings else improvement
             if graph.data.answers.few and found.fit.rings > best.fit.rings:
-                margin = (
-                    -np.inf
-                )  # each was set against a fit without it, and may be one of two camps
+                # Each was set against a fit without it, and may be one of two camps.
+                margin = -np.inf
             if found.fit.rings and _merit(found.fit) > _merit(best.fit) + margin:
                 best, base = found, found.fit
                 break
         else:
             break
-    swapped = swap_sides(graph, best.fit)
-    return best if swapped is None else confirm(graph, swapped, ringless)
+    return best
 
 
 def _merit(fit: Fit) -> float:
@@ -103,6 +113,8 @@ def _fit_with(
     start, before, unchanged = change_rings(graph, fit, keep, seeds), -np.inf, fit
     for leg in range(_MOST_LEGS):
         fit = fit_model(graph, start, sweeps=_LEG if len(start.cavity) < _LARGE else _SHORT_LEG)
+        if leg in _TENURE_LEGS and (start_again := with_new_tenures(graph, fit)):
+            fit = fit_model(graph, start_again, sweeps=_LEG)
         alive, pace = _alive(graph, fit), fit.log_likelihood - before
         if len(alive) > MANY_RINGS and (leg or len(alive) == fit.rings):
             break
