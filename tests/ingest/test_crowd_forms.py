@@ -7,6 +7,7 @@ import json
 import pytest
 
 from ingest.logs import load, saved
+from votesift import workflow
 from votesift.errors import InputError
 
 LABELS = ("cat", "dog", "bird")
@@ -110,3 +111,32 @@ def test_each_question_is_a_task_and_a_timer_or_a_comment_is_none(tmp_path):
     log = load(saved(tmp_path, table(rows)))
     assert {task.split("/")[1] for task, _, _ in log.votes} == {"a", "b"}
     assert numbered(log.votes) == sorted(VOTES * 2)
+
+
+def test_zooniverse_gives_the_time_spent(tmp_path):
+    clock = {"started_at": "2026-03-01T10:00:00.250Z", "finished_at": "2026-03-01T10:00:07.750Z"}
+    rows = list(csv.DictReader(io.StringIO(zooniverse())))
+    metadata = [json.dumps(clock), "{}", "not JSON"] * (len(rows) // 3)
+    log = load(
+        saved(tmp_path, table([a | {"metadata": b} for a, b in zip(rows, metadata, strict=True)]))
+    )
+    assert log.records["elapsed_time"].to_list() == [7.5, None, None] * (len(rows) // 3)
+
+
+def test_gold_answers_go_by_the_ids_of_the_export(tmp_path):
+    def record(log, gold):
+        store = tmp_path / str(len(log))
+        workflow.ingest([saved(tmp_path, log)], store)
+        return (
+            workflow.record_checks(saved(tmp_path, gold, "gold.csv"), store)
+            .checks["workunit"]
+            .to_list()
+        )
+
+    assert record(zooniverse(), "task,truth\n4,dog\n") == ["4/7/T0"]
+    turk = table(
+        [{"HITId": a, "WorkerId": b, "Answer.x": it, "Answer.y": it} for a, b, it in VOTES]
+    )
+    assert record(turk, "HITId,Answer.x,Answer.y\n4,dog,dog\n") == ["4/x", "4/y"]
+    with pytest.raises(InputError, match=r"several questions.*'4/x'"):
+        record(turk, "task,truth\n4,dog\n")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from votesift.aggregate.pages import questions_of
 from votesift.audit.checks import judge_votes, votes_on
 from votesift.audit.ledger import Ledger
 from votesift.audit.refusals import (
@@ -70,9 +71,21 @@ def _with_ids(log: VoteLog, rows: pl.DataFrame, file: str) -> pl.DataFrame:
     by_name = given.replace_strict(named["name"], named["workunit"], default=None)
     ids = pl.when(given.is_in(known["workunit"].implode())).then(given).otherwise(by_name)
     rows = rows.with_columns(id=ids)
+    if len(unknown := rows.filter(pl.col("id").is_null())["workunit"]):
+        asked = questions_of(log, unknown).group_by("page").agg("workunit")
+        questions = pl.col("questions").list
+        rows = rows.join(
+            asked.select(workunit="page", questions="workunit"),
+            "workunit",
+            "left",
+            maintain_order="left",
+        ).with_columns(id=pl.coalesce("id", pl.when(questions.len() == 1).then(questions.first())))
+        if len(several := rows.filter(questions.len() > 1)):
+            example = min(several["questions"][0])[:60]
+            refuse(several, file, "has several questions", f"Give a row for each, as {example!r}.")
     remedy = "Correct the id, ingest its log, or widen the --since, --window or --app last used."
     refuse(rows.filter(pl.col("id").is_null()), file, "has no vote in the store", remedy)
-    return rows.with_columns(workunit="id").drop("id")
+    return rows.with_columns(workunit="id").drop("id", "questions", strict=False)
 
 
 def as_checks(rows: pl.DataFrame, votes: pl.DataFrame, file: str) -> pl.DataFrame:

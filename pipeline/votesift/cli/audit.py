@@ -67,8 +67,8 @@ def plan(
         say("Every other accepted result has been planned or checked before.")
     if len(made.table):
         say(
-            "Next: recompute them on a machine that you trust, fill in `result` or `verdict`, and "
-            "give the file to 'votesift audit record'. Keep the plan from volunteers until then."
+            "Next: have them done again by a machine or a person that you trust, fill in `result` "
+            "or `verdict`, and give the file to 'votesift audit record'. Keep the plan secret."
         )
 
 

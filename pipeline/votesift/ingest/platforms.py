@@ -9,6 +9,8 @@ from votesift.ingest.names import matches, spelled, starting
 # inputs, each one rater's answer, or Zooniverse's list of answers.
 Shape = Literal["joined", "questions", "mixed", "raters", "annotations"]
 
+ZOONIVERSE = "Zooniverse export"
+
 _LABEL_STUDIO = {
     *("id", "annotationid", "annotator", "createdat", "updatedat", "leadtime", "agreement"),
     *("wascancelled", "groundtruth", ""),
@@ -49,6 +51,6 @@ def crowd_export(header: Sequence[str]) -> Export:
         return Export("Label Studio export", roles, "mixed")
     if has("classification_id", "user_name", "annotations", "subject_ids"):
         roles = named(workunit="subject_ids", host="user_name", result="annotations")
-        roles |= named(app="workflow_id") | {"user": ()}
-        return Export("Zooniverse export", roles, "annotations")
+        roles |= named(app="workflow_id", elapsed_time="metadata") | {"user": ()}
+        return Export(ZOONIVERSE, roles, "annotations")
     return Export("", {})

@@ -13,6 +13,7 @@ from votesift.errors import InputError, listed
 from votesift.ingest.batches import by_role
 from votesift.ingest.layouts import Layout
 from votesift.ingest.names import spelled
+from votesift.ingest.platforms import ZOONIVERSE
 from votesift.ingest.rows import NUMBER, Rows, unreadable
 
 _PREFIX = re.compile(r"^(answer\.|output:|golden:)", re.IGNORECASE)
@@ -36,6 +37,8 @@ class Questions:
     def spread(self, rows: Rows) -> Rows:
         layout = rows.layout
         columns = layout.roles.get("result", ())
+        if layout.origin == ZOONIVERSE and layout.roles.get("elapsed_time") == ("metadata",):
+            rows = replace(rows, cells=rows.cells.with_columns(metadata=_seconds_spent()))
         if layout.shape == "joined" or not columns:
             return rows
         others = {role: names for role, names in layout.roles.items() if role != "result"}
@@ -82,6 +85,15 @@ class Questions:
         blank = pl.col("result").is_null()
         alone = blank.all().over(NUMBER) & pl.col(NUMBER).is_first_distinct()
         return answers.filter(~blank | alone).with_columns(workunit=_task_id("workunit", _QUESTION))
+
+
+def _seconds_spent() -> pl.Expr:
+    """Zooniverse keeps the browser's two clock readings in a column of JSON."""
+    started, finished = (
+        pl.col("metadata").str.json_path_match(f"$.{it}_at").str.to_datetime("%+", strict=False)
+        for it in ("started", "finished")
+    )
+    return (finished - started).dt.total_seconds(fractional=True).cast(pl.String)
 
 
 def _task_id(*parts: str) -> pl.Expr:

@@ -16,6 +16,7 @@ from votesift.ingest.layouts import (
 )
 from votesift.ingest.names import spelled, starting
 from votesift.ingest.options import DEFAULTS, ReadOptions
+from votesift.ingest.platforms import crowd_export
 from votesift.ingest.questions import Questions
 from votesift.ingest.rows import NUMBER
 from votesift.ingest.source import STANDARD_INPUT, Source, naming
@@ -107,6 +108,8 @@ def _checks_layout(header: tuple[str, ...], options: ReadOptions) -> Layout:
     if (inputs := starting(header, "input:")) and (golden := starting(header, "golden:")):
         roles = {"workunit": inputs, "result": golden}  # Toloka's control tasks
         return Layout("other", roles, shape="questions")
+    if (export := crowd_export(header)).origin.startswith("Mechanical Turk"):
+        return Layout("other", export.roles, shape=export.shape)
     # Beside a column of true answers, a `result` or a `label` is the one that was checked.
     true = [name for name in header if spelled(name) in map(spelled, _TRUTH)]
     wanted = {

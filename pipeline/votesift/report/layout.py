@@ -51,7 +51,8 @@ def table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str | int
     columns = []
     for heading, *values in zip(headings, *body, strict=True):
         counts = all(isinstance(value, int) for value in values)
-        cells = [f"{cell:,}" if counts else short(str(cell), _LONGEST_CELL) for cell in values]
+        longest = _LONGEST_CELL if heading else _WIDTH
+        cells = [f"{cell:,}" if counts else short(str(cell), longest) for cell in values]
         cells = [spoken(str(heading)), *(cells if heading else map(spoken, cells))]
         width = max(map(len, cells))
         columns.append([cell.rjust(width) if counts else cell.ljust(width) for cell in cells])

@@ -47,22 +47,25 @@ def explain_group(log: VoteLog, findings: Findings, run: RunInfo, ring: str) -> 
             ),
         ),
         times_table(group.times),
-        _rates(group.strategy) if group.strategy and group.kind == "ring" else [],
+        _rates(group.strategy, findings.answers is not None)
+        if group.strategy and group.kind == "ring"
+        else [],
         pairs_table("Some pairs of members, while the group was active", closest, findings.hosts),
         example_list(portrait.examples),
     )
     return Explanation(text, _workunits(log, findings, ring))
 
 
-def _rates(strategy: Strategy) -> Lines:
+def _rates(strategy: Strategy, few_answers: bool) -> Lines:
+    what = "using the shared sheet" if few_answers else "a wrong result"
     rates = {
-        "a wrong result, with one replica and no majority": strategy.attack_alone,
-        "a wrong result, with several replicas but no majority": strategy.attack_outnumbered,
-        "a wrong result, with a majority beside an outsider": strategy.attack_with_majority,
-        "a wrong result, with every replica": strategy.attack_unwitnessed,
-        "a given member returning that result": strategy.join,
+        f"{what}, with one replica and no majority": strategy.attack_alone,
+        f"{what}, with several replicas but no majority": strategy.attack_outnumbered,
+        f"{what}, with a majority beside an outsider": strategy.attack_with_majority,
+        f"{what}, with every replica": strategy.attack_unwitnessed,
+        "a given member taking part": strategy.join,
     }
-    rows = ((what, "unknown" if rate is None else chance(rate)) for what, rate in rates.items())
+    rows = ((case, "unknown" if rate is None else chance(rate)) for case, rate in rates.items())
     legend = paragraph(_UNKNOWN, "  ") if None in rates.values() else []
     return table("The fitted strategy", ("", "chance"), rows) + legend
 

@@ -6,6 +6,7 @@ from typing import Literal, get_args
 
 import polars as pl
 
+from votesift.aggregate.pages import questions_of
 from votesift.errors import InputError, SettingsError
 from votesift.report.explain.groups import explain_group
 from votesift.report.explain.hosts import explain_host, explain_pair
@@ -87,6 +88,9 @@ def _find(log: VoteLog, findings: Findings, name: str, kinds: Sequence[Kind]) ->
     found = {kind: row for kind in kinds if (row := rows[kind]) is not None}
     if found:
         return found
+    if "workunit" in kinds and len(asked := questions_of(log, pl.Series([name]))):
+        questions = some_of(asked["workunit"].sort().to_list())
+        raise InputError(f"Each question is explained by itself. Give one of {questions}.")
     groups = f" The groups are {some_of(rings)}." if rings and "ring" in kinds else ""
     raise InputError(
         f"The last run knows no {' or '.join(kinds)} called '{short(name, 200)}'. Ids are text, "

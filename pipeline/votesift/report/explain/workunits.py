@@ -24,7 +24,8 @@ def explain_workunit(log: VoteLog, findings: Findings, workunit_ix: int) -> Expl
         if doubt["ring"] is not None:
             facts["Group"] = doubt["ring"]
         if doubt["likely_host"] is not None:
-            facts["Probably right"] = f"The result of host {short(doubt['likely_host'])}."
+            quoted = f'"{short(doubt["likely_result"])}". ' if doubt["likely_result"] else ""
+            facts["Probably right"] = f"{quoted}The result of host {short(doubt['likely_host'])}."
     name = f" ({short(first['name'], 200)})" if first["name"] else ""
     rows = votes.select(
         "host",
@@ -39,7 +40,7 @@ def explain_workunit(log: VoteLog, findings: Findings, workunit_ix: int) -> Expl
         paragraph(f"Workunit {short(first['workunit'], 200)}{name}") + labelled(facts),
         table(
             "Every vote; equal results share a letter",
-            ("host", "verdict", "group", "answer", "accepted", "time (UTC)", "result"),
+            ("host", "verdict", "group", "side", "accepted", "time (UTC)", "result"),
             rows.rows(),
         ),
         paragraphs(answer_notes(votes)),
