@@ -82,6 +82,8 @@ def test_the_search_puts_the_exact_id_first(opened):
     page.get_by_role("searchbox").fill("3")
     found = page.locator("#matches h4").all_inner_texts()
     assert (found[0], "Host 13" in found) == ("Host 3", True)
+    page.get_by_role("searchbox").fill("R1")
+    expect(page.locator("#matches h4").first).to_have_text("Group R1")
     page.get_by_role("searchbox").fill("nothing like it")
     expect(page.locator("#no-match")).to_be_visible()
 

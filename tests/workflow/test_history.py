@@ -218,3 +218,10 @@ def test_a_merge_a_new_host_and_a_lifted_ban_are_each_named(night, tmp_path):
     assert 'Bans were lifted, of host "105"' in told
     assert news(outcome) == {"R1": "unchanged"}
     assert listed_in(tmp_path / "out/block.sql") == {101, 102, 103, 104, 200}
+
+
+def test_a_ring_stays_banned_beside_a_camp_of_half_the_hosts(night, tmp_path):
+    night(numbered(ringed_log(range(6), waits=True)))
+    night(numbered(ringed_log(range(30, 60), first=3000, workunits=6000, app="b")))
+    assert listed_in(tmp_path / "out/block.sql") == set(range(100, 106))
+    assert not (tmp_path / "out/release.sql").exists()

@@ -2,6 +2,7 @@
 
 import shlex
 import subprocess
+from pathlib import Path
 from xml.etree import ElementTree
 
 import polars as pl
@@ -118,7 +119,10 @@ def test_from_a_ring_to_all_repaired_with_a_cleared_host_still_clear(wrong, tmp_
 
     votes = [(copy, OWN_HOST, f"right-{it - 1}", True) for copy, it in originals.items()]
     export(tmp_path / "logs", "some", votes[:10], names)
-    assert f"10 of {len(due)} repaired" in printed_by(NIGHT)
+    said = printed_by(NIGHT)
+    assert f"10 of {len(due)} repaired" in said
+    assert "10 own copy" in said
+    assert "No accepted result lacked an independent witness" in said
     export(tmp_path / "logs", "rest", votes[10:], names)
     for command in (f"{NIGHT} --window 10m", NIGHT, "votesift status --store store"):
         assert f"{len(due)} of {len(due)} repaired" in printed_by(command)
@@ -185,6 +189,11 @@ def test_credit_is_settled_once_and_can_be_undone(wrong, socket, tmp_path):
     revoked = after("revoke_credit.sql", "revoke_credit.sql")
     assert {number for level, number in revoked if level == "host"} == RING
     assert revoked["team", 1] <= -20 * len(losers)
+
+    printed_by("votesift clear 105 --store store --note 'Bad RAM'")
+    printed_by("votesift repair --store store --out repair --app-name 1=sim")
+    revoked = after("return_credit.sql", "return_credit.sql", "revoke_credit.sql")
+    assert {number for level, number in revoked if level == "host"} == RING - {105}
     assert after("undo_revoke.sql") == {}
 
 
@@ -211,3 +220,13 @@ def test_what_create_work_cannot_quote_is_refused(change):
     assert make_job(terms, {"1": "sim"}, None).name == "job_votesift1"
     with pytest.raises(Refusal):
         make_job(terms | change, {"1": "sim"}, None)
+
+
+def test_an_unreliable_host_of_the_operator_is_a_concern(wrong):
+    printed_by("votesift repair --store store --out repair --target-user 100 --app-name 1=sim")
+    assert 'Your own host "100" is not reliable' in printed_by(NIGHT)
+
+
+def test_the_archives_of_a_project_lead_to_the_repair_command(tmp_path):
+    archives = Path(__file__).parents[2] / "sample_logs/ring/archives"
+    assert "votesift repair" in printed_by(f"votesift run {archives} --out {tmp_path}/out")

@@ -17,6 +17,7 @@ REASONS = {
     "other_app": "its workunit is not of the chosen app",
     "no_time": "a period was chosen, and its workunit has no time",
     "outside_period": "its workunit was last answered outside the chosen period",
+    "own_copy": "it is a repair or a check that your own account computed",
     "no_result": "it has neither a result nor a verdict",
     "not_comparable": "it has no verdict, and its checksum cannot show whether it agrees",
     "conflicting_votes": "its host gave different answers to this workunit",

@@ -52,15 +52,13 @@ def under_way(ledger: Ledger) -> pl.DataFrame:
     return ledger.copies.filter(pl.col("state").is_in(["written", "running"]))
 
 
-def with_returned(
-    ledger: Ledger, log: VoteLog, ids: pl.DataFrame, accused: Collection[str]
-) -> Ledger:
-    """`log` holds copies and their originals, and `ids` has the `name` and `copy` id of each copy.
+def with_returned(ledger: Ledger, log: VoteLog, accused: Collection[str]) -> Ledger:
+    """`log` holds the running copies and their originals.
 
     A copy is trusted if the account that it was aimed at computed it, or else two hosts that are
     not accused and did not give the original's result.
     """
-    copies = under_way(ledger).join(ids, "name")
+    copies = ledger.copies.filter(state="running")
     won = votes_on(log, pl.concat([copies["copy"], copies["workunit"]])).filter("accepted")
     won = won.with_columns(user=log.hosts["user"].gather(won["host_ix"]))
     winners = won.group_by("workunit").agg("host", "user", pl.col("result").unique())

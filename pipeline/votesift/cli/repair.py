@@ -40,6 +40,7 @@ def clear(
     say(f"Host {host} is cleared, and stays out of every later block.sql.")
     if script:
         say(f"If it is banned, release it with: mariadb PROJECT_DATABASE < {script}")
+        say("If its credit was taken back, 'votesift repair' now writes return_credit.sql.")
 
 
 @commands.command(epilog="Example: votesift repair --store store --out repair --target-user 1")
@@ -97,3 +98,5 @@ def repair(
             *([line] if "create_work.sh" in line else paragraphs([line]) for line in lines if line)
         )
     )
+    if made.refused and not jobs:
+        raise typer.Exit(1)

@@ -59,8 +59,9 @@ def _plan(summary: Summary, purpose: str, budget: int) -> Step:
 
 def _for_the_cleared(summary: Summary) -> Iterator[str]:
     rings = [change for change in summary.changes or () if change.ring.startswith("R")]
-    accused = {host for ring in summary.rings for host in ring.members}
-    if cleared := {host for change in rings for host in change.left} - accused:
+    doubted = {host for it in (*summary.rings, *summary.suspect_groups) for host in it.members}
+    cleared = {host for change in rings for host in change.left} - doubted
+    if cleared and not any(it.two_camps for it in summary.groups):
         how = " with release.sql" if "release.sql" in summary.files else ""
         yield (
             f"The last run accused {counted(len(cleared), 'host')} that this one does not. "
@@ -116,7 +117,7 @@ def _for_hosts(summary: Summary) -> Iterator[str]:
 def _for_results(summary: Summary) -> Iterator[Step]:
     doubts, repairs, checks = summary.results_in_doubt, summary.repairs, summary.spot_checks
     unchecked = rests_on_pairs(summary) and not (checks and checks.checked)
-    from_boinc = any("BOINC" in source.reading.format for source in summary.sources)
+    from_boinc = any(source.reading.is_boinc for source in summary.sources)
     if (unsure := summary.unsure_answers) is not None:
         again = (
             f" Get more votes for the {counted(unsure, 'workunit')} with a p_right under "

@@ -1,11 +1,12 @@
 """The credit that outvoted hosts lost, and that which the accused earned on wrong results."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
-from votesift.report.actions import BOINC_ID
+from votesift.report.actions import BOINC_ID, is_boinc_id
 from votesift.report.ballots import among
 from votesift.report.rows import PROBABLY_WRONG
 from votesift.report.spreadsheet import write_csv
@@ -28,6 +29,9 @@ class Credit:
 
 def write_credit(log: VoteLog, findings: Findings, run: RunInfo, folder: Path) -> Credit | None:
     """Write credit.csv and the SQL, if there is credit to settle."""
+    cleared = sorted(int(host) for host in run.bans.released if is_boinc_id(host))
+    if cleared and log.votes.select(pl.col("granted_credit").count()).collect().item():
+        _write(folder / "return_credit.sql", "revoke", hosts=", ".join(map(str, cleared)))
     if (entries := _entries(log, findings, run)).is_empty():
         return None
     sums = [
@@ -49,14 +53,18 @@ def write_credit(log: VoteLog, findings: Findings, run: RunInfo, folder: Path) -
     for column, (verb, sign) in _SCRIPTS.items():
         rows = numbers.filter(pl.col(column) > 0).select(ids, sign * pl.col(column))
         pages = [",\n".join(map(str, page.rows())) for page in rows.iter_slices(_ROWS_A_STATEMENT)]
-        for name, undo in (
-            ((f"{verb}_credit.sql", False), (f"undo_{verb}.sql", True)) if pages else ()
-        ):
-            script = render(
-                "sql/credit.sql", pages=pages, results=len(rows), verb=verb, undo=undo, name=name
-            )
-            (folder / name).write_text(f"{script}\n", "utf-8")
+        if pages:
+            _write(folder / f"{verb}_credit.sql", verb, pages, len(rows))
+            _write(folder / f"undo_{verb}.sql", verb)
     return Credit(*(round(float(entries[it].sum()), 2) for it in _SCRIPTS))
+
+
+def _write(
+    path: Path, verb: str, pages: Sequence[str] = (), results: int = 0, hosts: str = ""
+) -> None:
+    """Without `pages` of rows it is an undo, for the `hosts` or for all."""
+    terms = {"pages": pages, "results": results, "hosts": hosts}
+    path.write_text(f"{render('sql/credit.sql', name=path.name, verb=verb, **terms)}\n", "utf-8")
 
 
 def _entries(log: VoteLog, findings: Findings, run: RunInfo) -> pl.DataFrame:

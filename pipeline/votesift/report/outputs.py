@@ -83,6 +83,15 @@ def write_outputs(
     )
     (folder / "summary.json").write_bytes(msgspec.json.format(msgspec.json.encode(summary)) + b"\n")
     project_url = None if options.pseudonymise else options.project_url
+    repaired = pl.lit(False)
+    if (
+        to_resubmit is not None
+        and run.repairs
+        and run.repairs.repaired
+        and not options.pseudonymise
+    ):
+        repaired = PROBABLY_WRONG & ~among("workunit", to_resubmit["workunit"])
+    doubted = doubted.with_columns(repaired=repaired)
     page = render_page(
         log, findings, summary, Tables(hosts, doubted, wrongs, evidence), project_url
     )

@@ -61,7 +61,7 @@ class Tables(NamedTuple):
     """What the CSV files are written from."""
 
     hosts: pl.DataFrame
-    doubted: pl.DataFrame
+    doubted: pl.DataFrame  # with whether each is `repaired`
     wrongs: pl.DataFrame  # of `group_wrongs`
     evidence: pl.DataFrame  # of `telling_votes`
 
@@ -102,7 +102,7 @@ def _render(
         lookup=make_lookup(hosts, doubted, evidence),
         sections=sections,
         anchors={group.id: f"group-{number}" for number, group in enumerate(groups, 1)},
-        doubted=Listing.of(doubted),
+        doubted=Listing.of(doubted.sort("repaired", maintain_order=True)),
         suspects=Listing.of(lone_suspects),
         faulty=Listing.of(faulty),
         outvoted=Listing.of(outvoted_hosts(findings)),

@@ -55,7 +55,7 @@ def audience_of(run: RunInfo, assessment: Assessment) -> Audience:
     """Who reads: told by the log's own name for its voters, or else by its few possible answers."""
     readings = [source.reading for source in run.sources]
     voters = " ".join(reading.columns.get("host", "") for reading in readings)
-    if _MACHINE.search(voters) or any("BOINC" in reading.format for reading in readings):
+    if _MACHINE.search(voters) or any(reading.is_boinc for reading in readings):
         return "boinc"
     return "crowd" if _PERSON.search(voters) or assessment.answers_recur else "boinc"
 

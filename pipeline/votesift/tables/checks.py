@@ -93,6 +93,7 @@ class Copies(dy.Schema):
 
     name = dy.String(primary_key=True)
     workunit = dy.String(description="The original.")
+    copy = dy.String(nullable=True, description="Its own id, once the log has shown it.")
     target_user = dy.String(nullable=True)
     comparable = dy.Bool(description="Equal results of its app have equal checksums.")
     state = dy.Enum(

@@ -32,3 +32,7 @@ class Reading(msgspec.Struct, frozen=True):
     cursor: str | None = None  # where the next reading of a database starts
     project: ProjectMark | None = None
     undated: int = 0  # answers without a time
+
+    @property
+    def is_boinc(self) -> bool:
+        return self.format.startswith(("BOINC", "db_purge", "SQL dump", "live database"))

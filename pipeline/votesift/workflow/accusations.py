@@ -113,12 +113,16 @@ class Accusations:
                 apps=sorted({*row.apps, *group.apps, *filter(None, [counts.app])}),
                 cleared=False,
             )
+        # Where the log cannot say which of two camps is right, it clears neither.
+        undecided = any(group.two_camps for group in groups.values())
         suspect, outside = set(findings.hosts.filter(verdict="suspect")["host"]), []
         for host in sorted(self._rows.keys() - set(accused["host"])):
             row = self._rows[host]
             seen = counts.covers(row.active_from, row.active_until, row.apps)
             if seen and findings.assessment.method == "model":
-                self._rows[host] = replace(row, cleared=host not in suspect, bannable=False)
+                self._rows[host] = replace(
+                    row, cleared=row.cleared if undecided else host not in suspect, bannable=False
+                )
             elif not row.cleared:
                 outside.append(row)
         return outside

@@ -4,11 +4,14 @@ from collections.abc import Iterable, Iterator
 
 import dataframely as dy
 import msgspec
+import polars as pl
 
+from votesift.audit import Ledger
 from votesift.ingest import lost_rows
 from votesift.store import Store
+from votesift.tables.findings import Findings
 from votesift.tables.runs import Concern
-from votesift.tables.votes import IngestCounts
+from votesift.tables.votes import IngestCounts, VoteLog
 from votesift.workflow.acknowledgements import acknowledgements
 from votesift.workflow.kept import keep, load
 
@@ -60,3 +63,14 @@ def name_concerns(store: Store, texts: Iterable[str], *, remember: bool) -> tupl
         Concern(name, text, held[name].note if name in held else None)
         for name, text in named.items()
     )
+
+
+def unreliable_checkers(ledger: Ledger, log: VoteLog, findings: Findings) -> list[str]:
+    """The operator's own hosts, whose lone word closes a repair, where the votes doubt them."""
+    own = log.hosts.filter(pl.col("user").is_in(ledger.copies["target_user"].unique().implode()))
+    doubted = findings.hosts.remove(pl.col("verdict").is_in(["honest", "unknown"]))
+    return [
+        f'Your own host "{host[:60]}" is not reliable: its verdict is {verdict}, yet its copies '
+        "close repairs. Detach it, or run 'votesift repair' with another --target-user."
+        for host, verdict in doubted.join(own, "host", "semi").select("host", "verdict").rows()
+    ]

@@ -28,7 +28,9 @@ def close_copies(store: Store) -> None:
     )
     if ids.is_empty():
         return
-    running = Copies.cast(awaited.join(ids, "name").with_columns(state=pl.lit("running")))
+    running = Copies.cast(
+        awaited.drop("copy").join(ids, "name").with_columns(state=pl.lit("running"))
+    )
     ledger = replace(ledger, copies=ledger.copies.update(running, "name"))
     workunits = pl.concat([ids["copy"], running["workunit"]])
     accused = store.table("accused")
@@ -38,5 +40,5 @@ def close_copies(store: Store) -> None:
         )
         log = derive_votes(records, terms, store.host_records())
         standing = [] if accused is None else accused.remove("cleared")["host"].to_list()
-        ledger = with_returned(ledger, log, ids, standing)
+        ledger = with_returned(ledger, log, standing)
     write_ledger(store, ledger)

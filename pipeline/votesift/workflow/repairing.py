@@ -106,7 +106,7 @@ def _terms(store: Store, wanted: pl.DataFrame) -> pl.DataFrame:
 def _with_copies(ledger: Ledger, log: VoteLog, jobs: list[Job], target_user: int | None) -> Ledger:
     strict = set(log.builds.filter(~pl.col("tolerant").fill_null(False))["app_id"])
     target = None if target_user is None else str(target_user)
-    rows = [(job.name, job.original, target, job.app_id in strict, "written") for job in jobs]
+    rows = [(job.name, job.original, None, target, job.app_id in strict, "written") for job in jobs]
     written = pl.DataFrame(rows, Copies.create_empty().schema, orient="row")
     copies = pl.concat([ledger.copies.join(written, "name", "anti"), written])
     return replace(ledger, copies=copies.sort("name"))

@@ -15,7 +15,7 @@ from votesift.tables.runs import RunInfo
 from votesift.tables.votes import VoteLog
 from votesift.workflow.accusations import Accusations
 from votesift.workflow.appeals import appeals
-from votesift.workflow.concerns import name_concerns, subject_of, unused_input
+from votesift.workflow.concerns import name_concerns, subject_of, unreliable_checkers, unused_input
 from votesift.workflow.history import History
 from votesift.workflow.ledger import read_ledger, write_ledger
 from votesift.workflow.told import Members, told_under
@@ -36,10 +36,15 @@ def review(
     appealed = appeals(store, merges)
     history = History(store, log.counts, findings, merges, appealed)
     accused = Accusations(store, log, findings, merges, appealed)
-    texts = (*findings.assessment.concerns, *accused.concerns, *unused_input(store, log.counts))
+    ledger = read_ledger(store)
+    texts = (
+        *findings.assessment.concerns,
+        *accused.concerns,
+        *unreliable_checkers(ledger, log, findings),
+        *unused_input(store, log.counts),
+    )
     concerns = name_concerns(store, texts, remember=remember)
 
-    ledger = read_ledger(store)
     if findings.assessment.method == "model" and not result_flaw(log):
         wrong = workunit_rows(log, findings).filter(PROBABLY_WRONG)
         ledger = with_due(ledger, log, wrong, history.partly_seen)

@@ -17,11 +17,18 @@ from votesift.store.manifest import Part, Table
 from votesift.store.parts import parts_with
 from votesift.store.store import cache_key
 from votesift.tables.votes import VoteLog
+from votesift.workflow.ledger import read_ledger
 from votesift.workflow.progress import Progress
 
 
 def votes_key(store: Store, selection: Selection) -> str:
-    return cache_key(fingerprint.of_package(), store.records_key(), selection)
+    copies = _own_copies(store).to_list()
+    return cache_key(fingerprint.of_package(), store.records_key(), selection, copies)
+
+
+def _own_copies(store: Store) -> pl.Series:
+    """The workunits that `repair` aimed at the operator's account. They are checks, not votes."""
+    return read_ledger(store).copies.drop_nulls(["copy", "target_user"])["copy"]
 
 
 def selected_votes(
@@ -41,9 +48,13 @@ def selected_votes(
         unread["outside_period"] += sum(it.rows for it in records) - sum(it.rows for it in needed)
         records, workunits = needed, parts_with(workunits, wanted)
     in_memory = sum(part.rows for part in records) <= ROWS_IN_MEMORY and not store.disk.durable
+    rows = _scan(store, "records", records)
+    if len(copies := _own_copies(store)):
+        own = pl.col("workunit").is_in(copies.implode())
+        unread["own_copy"], rows = rows.select(own.sum()).collect().item(), rows.remove(own)
     with nullcontext() if in_memory else store.caching("votes", key) as folder:
         return derive_votes(
-            _scan(store, "records", records),
+            rows,
             _scan(store, "workunits", workunits),
             store.host_records(),
             names=names,
@@ -75,7 +86,14 @@ def _parts_of_period(
     store: Store, selection: Selection, names: Names
 ) -> tuple[Selection, list[Part], pl.Series]:
     """The selection with its window settled, the parts that it needs, and its workunits."""
-    parts = store.parts("records")
+    parts, copies = store.parts("records"), _own_copies(store)
+    enough = NEWEST + len(copies)
+
+    def settled(chosen: list[Part]) -> Selection:
+        records = _scan(store, "records", chosen)
+        if len(copies):
+            records = records.remove(pl.col("workunit").is_in(copies.implode()))
+        return settle_window(selection, records, names)
 
     def reaching(period: Selection) -> list[Part]:
         start = in_utc(period.since).timestamp() - 1 if period.since else 0
@@ -87,10 +105,10 @@ def _parts_of_period(
         # The latest parts give a start that can only be too early, and so show all that matter.
         latest = sorted((it for it in parts if it.span), key=lambda it: it.span or (), reverse=True)
         sums = accumulate((it.answers for it in latest), initial=0)
-        latest = [it for it, before in zip(latest, sums, strict=False) if before < NEWEST]
-        if sum(it.answers for it in latest) >= NEWEST:
-            candidates = reaching(settle_window(selection, _scan(store, "records", latest), names))
-    selection = settle_window(selection, _scan(store, "records", candidates), names)
+        latest = [it for it, before in zip(latest, sums, strict=False) if before < enough]
+        if sum(it.answers for it in latest) >= enough:
+            candidates = reaching(settled(latest))
+    selection = settled(candidates)
     near = reaching(selection)
     wanted = workunits_near(selection, _scan(store, "records", near))
     paths = {it.path for it in near}

@@ -82,4 +82,4 @@ def changes(summary: Summary) -> list[str]:
 
 def repairs(progress: Repairs) -> str:
     waiting = f"; {progress.waiting:,} wait for their copies" if progress.waiting else ""
-    return f"Wrong results: {progress.repaired:,} of {progress.due:,} repaired{waiting}."
+    return f"{progress.repaired:,} of {progress.due:,} repaired{waiting}."

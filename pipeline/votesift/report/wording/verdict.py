@@ -113,16 +113,17 @@ def overview(summary: Summary) -> dict[str, str]:
             "Likely cause": f"That column holds {cause}, and no answer that can be compared.",
             "How sure": "Nobody is accused and nobody is cleared, whatever the tables say.",
         }
+    whole = "" if summary.ingest.is_whole else "In the whole store: "
     parts = {
         **developments(summary),
         "Selection": " ".join(filter(None, [selection(summary), outside(summary)])),
-        "Spot checks": summary.spot_checks and spot_checks_in_short(summary.spot_checks),
+        "Spot checks": summary.spot_checks and whole + spot_checks_in_short(summary.spot_checks),
         "How sure": _certainty(summary),
         "Damage": " ".join(filter(None, [_wrong_results(summary), _lost_credit(summary)])),
         "Repair": summary.repairs
         and summary.store
         and summary.audience == "boinc"
-        and repairs(summary.repairs),
+        and whole + repairs(summary.repairs),
         "Also": _lesser_findings(summary),
     }
     return {label: str(part) for label, part in parts.items() if part}

@@ -61,14 +61,14 @@ function enhanceListing(listing) {
   show();
 }
 
-// An entry is an id and its lines. A line is text, or the number of a phrase that many share.
+// An entry is an id, its lines and any name. A line is text, or the number of a phrase that many share.
 function enhanceSearch(search) {
   const { phrases, entries } = JSON.parse(search.querySelector("#lookup").textContent);
   const text = (part) => (typeof part === "number" ? phrases[part] : part);
 
-  function card([id, kind, facts, evidence]) {
+  function card([id, kind, facts, evidence, name]) {
     const title = element("h4", { textContent: `${text(kind)} ` });
-    title.append(element("bdi", { textContent: id }));
+    title.append(element("bdi", { textContent: name ? `${id} (${name})` : id }));
     const list = element("ul");
     for (const [workunit, outcome] of evidence) {
       const item = list.appendChild(element("li"));
@@ -82,9 +82,10 @@ function enhanceSearch(search) {
   search.hidden = false;
   search.querySelector("input").addEventListener("input", ({ target }) => {
     const typed = target.value.trim();
-    const exact = entries.filter(([id]) => id === typed);
-    const partial = entries.filter(([id]) => id !== typed && id.toLowerCase().includes(typed.toLowerCase()));
-    const found = typed ? [...exact, ...partial] : [];
+    const having = (test) => entries.filter(([id, , , , name]) => test(id) || test(name));
+    const exact = having((it) => it === typed);
+    const partial = having((it) => it.toLowerCase().includes(typed.toLowerCase()));
+    const found = typed ? [...new Set([...exact, ...partial])] : [];
     search.querySelector("#matches").replaceChildren(...found.slice(0, MOST_MATCHES).map(card));
     search.querySelector("#no-match").hidden = !typed || found.length > 0;
     search.querySelector("#more-matches").hidden = found.length <= MOST_MATCHES;

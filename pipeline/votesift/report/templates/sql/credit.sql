@@ -1,7 +1,9 @@
 -- Proposed by votesift, and not applied. credit.csv has the sums.
 --
-{% if undo %}
--- Undoes the {{ verb }}_credit.sql beside it.
+{% if hosts %}
+-- Gives cleared hosts back whatever a revoke_credit.sql has taken from them.
+{% elif not pages %}
+-- Undoes every {{ verb }}_credit.sql that has been run.
 {% elif verb == "grant" %}
 -- Grants the credit for {{ results | counted("right result") }} that a group outvoted.
 {% else %}
@@ -19,25 +21,22 @@ CREATE TABLE IF NOT EXISTS votesift_credit (
     amount DOUBLE NOT NULL,
     PRIMARY KEY (workunitid, hostid)
 ) ENGINE = InnoDB;
-CREATE TEMPORARY TABLE votesift_proposed LIKE votesift_credit;
 CREATE TEMPORARY TABLE votesift_change LIKE votesift_credit;
 {% for page in pages %}
-INSERT INTO votesift_proposed VALUES
+INSERT INTO votesift_change VALUES
 {{ page }};
 {% endfor %}
 
 START TRANSACTION;
 
-{% if undo %}
-INSERT INTO votesift_change
-SELECT workunitid, hostid, settled.userid, settled.teamid, -settled.amount
-FROM votesift_credit AS settled JOIN votesift_proposed USING (workunitid, hostid);
-DELETE votesift_credit FROM votesift_credit JOIN votesift_change USING (workunitid, hostid);
+{% if pages %}
+DELETE votesift_change FROM votesift_change JOIN votesift_credit USING (workunitid, hostid);
+INSERT INTO votesift_credit SELECT * FROM votesift_change;
 {% else %}
 INSERT INTO votesift_change
-SELECT proposed.* FROM votesift_proposed AS proposed
-LEFT JOIN votesift_credit AS settled USING (workunitid, hostid) WHERE settled.hostid IS NULL;
-INSERT INTO votesift_credit SELECT * FROM votesift_change;
+SELECT workunitid, hostid, userid, teamid, -amount FROM votesift_credit
+WHERE amount {% if verb == "grant" %}>{% else %}<{% endif %} 0{% if hosts %} AND hostid IN ({{ hosts }}){% endif %};
+DELETE votesift_credit FROM votesift_credit JOIN votesift_change USING (workunitid, hostid);
 {% endif %}
 {% for level in ("host", "user", "team") %}
 
@@ -48,4 +47,4 @@ SET total_credit = total_credit + sums.amount;
 {% endfor %}
 
 COMMIT;
-DROP TEMPORARY TABLE votesift_proposed, votesift_change;
+DROP TEMPORARY TABLE votesift_change;
