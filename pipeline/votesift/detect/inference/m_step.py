@@ -99,7 +99,7 @@ def estimate_null(graph: FactorGraph, model: Model, expected: ExpectedCounts) ->
         hard=np.concatenate(list(map(fit_steps, hard_ones, clear, strict=True))).clip(1e-5, 0.9),
         hard_error=error_rate(HARD, unanimous_hard, (1, 1)).clip(0.2, 0.5 if answers.few else 0.95),
         ambiguous=float(min(ambiguous, 0.9)),
-        coincidence=_coincidence(totals[counted.EQUAL_ERROR_PAIRS], totals[counted.ERROR_PAIRS]),
+        coincidence=estimate_coincidence(expected),
         class_prior=truth / truth.sum(1, keepdims=True),
         confusion=as_confusion(
             expected.confusion
@@ -125,8 +125,9 @@ def _struck(model: Model, share: Floats) -> Floats:
     return share / (share + (1 - share) * np.repeat(model.null.class_prior[:, -1], TIME_BINS))
 
 
-def _coincidence(equal: Floats, pairs: Floats) -> Floats:
+def estimate_coincidence(expected: ExpectedCounts) -> Floats:
     """By stratum, shrunk toward that of all the others."""
+    equal, pairs = expected.totals[[counted.EQUAL_ERROR_PAIRS, counted.ERROR_PAIRS]]
     imagined = _EQUAL_ERRORS + UNEQUAL_ERRORS
     elsewhere = (equal.sum() - equal + _EQUAL_ERRORS) / (pairs.sum() - pairs + imagined)
     rate: Floats = ((equal + imagined * elsewhere) / (pairs + imagined)).clip(max=0.95)

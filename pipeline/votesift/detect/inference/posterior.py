@@ -10,7 +10,8 @@ from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.data.layout import MINOR, UNSEEN, Layout, lay_out
 from votesift.detect.data.strata import TIME_BINS
 from votesift.detect.inference.change_points import profiles_at_the_time
-from votesift.detect.inference.em import Fit, Start, beliefs, fit_model
+from votesift.detect.inference.em import Fit, beliefs
+from votesift.detect.inference.m_step import estimate_coincidence
 from votesift.detect.model.latent_states import RING_COLUMNS
 from votesift.detect.model.parameters import COMPUTES, Model
 from votesift.detect.model.tenure import weigh_factors
@@ -31,7 +32,7 @@ WEIGHED_VOTES = pl.Schema(
         "accepted": pl.Boolean,
     }
 )
-_NEVER, _IMMATERIAL, _SWEEPS = 1e-4, 1e-3, 10
+_NEVER, _IMMATERIAL, _SETTLED, _SWEEPS = 1e-4, 2e-3, 1.2, 10
 _SPILL = 0.25  # the mean share of the quiet bin that lies beyond such a moment
 _WORTH_WEIGHING = 0.01  # chance that every voter of a unanimous workunit is unsound
 
@@ -45,11 +46,16 @@ def without_chance_coincidences(graph: FactorGraph, fit: Fit) -> Fit:
     null = fit.model.null
     if null.coincidence.max() < _IMMATERIAL or graph.data.answers.few:
         return fit
-    never = replace(fit.model, null=null._replace(coincidence=null.coincidence * 0 + _NEVER))
-    again = fit_model(graph, Start(never, fit.cavity.copy(), fit.membership), sweeps=_SWEEPS)
-    model = replace(fit.model, null=again.model.null)
-    posteriors = weigh_factors(graph.layout, model, fit.cavity).posteriors
-    return replace(fit, model=model, posteriors=posteriors)
+    model = replace(
+        fit.model, null=null._replace(coincidence=np.full_like(null.coincidence, _NEVER))
+    )
+    for _ in range(_SWEEPS):
+        weighed = weigh_factors(graph.layout, model, fit.cavity)
+        before, after = model.null.coincidence, estimate_coincidence(weighed.expected)
+        if (after < np.maximum(_IMMATERIAL, _SETTLED * before)).all():
+            break
+        model = replace(model, null=null._replace(coincidence=after))
+    return replace(fit, model=model, posteriors=weighed.posteriors)
 
 
 def weigh_votes(graph: FactorGraph, fit: Fit) -> pl.DataFrame:

@@ -10,7 +10,7 @@ from math import comb
 
 import numpy as np
 
-from votesift.detect.data.arrays import Flags, Floats, Ints
+from votesift.detect.data.arrays import Flags, Floats, Ints, meanwhile
 from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.data.layout import MOST_VOTERS, UNSEEN
 from votesift.detect.data.strata import TIME_BINS
@@ -82,8 +82,9 @@ def frequent_winners(graph: FactorGraph, fit: Fit, taken: Flags) -> tuple[float,
             data.compared * ~taken * time_bins.mean(),
             _Chances(workunits * time_bins.mean()),
         )
-        for start in _STARTS if len(disputes.hard) else ():
-            gain, belief = _sketch(disputes, error, votes, chances, *start)
+        starts = _STARTS if len(disputes.hard) else ()
+        for sketch in [meanwhile(_sketch, disputes, error, votes, chances, *it) for it in starts]:
+            gain, belief = sketch.result()
             if gain > best[0]:
                 likeliest = np.argsort(-belief, kind="stable")[: round(belief.sum())]
                 best = gain, np.sort(likeliest[belief[likeliest] > 1.5 * belief.mean()])

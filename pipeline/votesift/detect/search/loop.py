@@ -71,9 +71,7 @@ def _search_rings(graph: FactorGraph, base: Fit, ringless: Fit) -> Confirmed:
 def _add_rings(
     graph: FactorGraph, base: Fit, best: Confirmed, ringless: Fit, ratios: pl.DataFrame
 ) -> Confirmed:
-    proposer = Proposer(graph, ratios)
-    # Without a further ring, a fit must gain more than more sweeps alone would have brought.
-    improvement = RING_COST + 3 * tolerance_of(graph)
+    proposer, improvement = Proposer(graph, ratios), _improvement(graph)
 
     for rounds in range(_MOST_ROUNDS):
         if rounds >= _ROUNDS_WITH_MANY and best.fit.rings > MANY_RINGS:
@@ -102,6 +100,11 @@ def _add_rings(
     return best
 
 
+def _improvement(graph: FactorGraph) -> float:
+    """Without a further ring, a fit must gain more than more sweeps alone would have brought."""
+    return RING_COST + 3 * tolerance_of(graph)
+
+
 def _merit(fit: Fit) -> float:
     return fit.log_likelihood - RING_COST * fit.rings
 
@@ -118,7 +121,8 @@ def _fit_with(
         alive, pace = _alive(graph, fit), fit.log_likelihood - before
         if len(alive) > MANY_RINGS and (leg or len(alive) == fit.rings):
             break
-        if leg == 0 and alive == keep and len(keep) == unchanged.rings:
+        no_better = leg == 0 or fit.log_likelihood < to_beat + _improvement(graph)
+        if alive == keep and len(keep) == unchanged.rings and no_better:
             return unchanged
         if len(alive) < fit.rings:
             start = change_rings(graph, fit, alive, [])

@@ -114,12 +114,16 @@ def among(ratios: pl.DataFrame, chosen: Flags) -> pl.DataFrame:
 
 def edges_of(ratios: pl.DataFrame, rates: Sequence[float]) -> list[pl.DataFrame]:
     """Each pair's log likelihood ratio for acting together in these shares of its meetings."""
+    pair = ratios["a"].to_numpy().astype(np.int64) << 32 | ratios["b"].to_numpy()
+    order = np.argsort(pair)
+    pair, ratio = pair[order], ratios["ratio"].to_numpy()[order].clip(max=1e30).astype(np.float32)
+    first = np.flatnonzero(np.diff(pair, prepend=-1))
+    edges = pl.DataFrame({"a": pair[first] >> 32, "b": pair[first] & 0xFFFFFFFF})
 
-    def weight(rate: float) -> pl.Expr:
-        gain = (1 - rate + rate * pl.col("ratio")).log().clip(upper_bound=_MOST_PER_MEETING)
-        return (gain * 1000).round().alias(str(rate))  # whole thousandths add up alike in any order
+    def weight(rate: float) -> Floats:
+        gain = np.log(1 - rate + rate * ratio).clip(max=_MOST_PER_MEETING)
+        # Whole thousandths add up alike in any order.
+        sums: Floats = np.add.reduceat(np.rint(gain * 1000), first, dtype=np.float64)
+        return sums / 1000
 
-    pair = pl.col("a").cast(pl.Int64) * 2**32 + pl.col("b")
-    sums = ratios.select(*map(weight, rates), pair=pair).group_by("pair").sum().sort("pair")
-    ends = {"a": sums["pair"] // 2**32, "b": sums["pair"] % 2**32}
-    return [pl.DataFrame(ends | {"weight": sums[str(rate)] / 1000}) for rate in rates]
+    return [edges.with_columns(weight=weight(rate)) for rate in rates]
