@@ -134,3 +134,12 @@ def test_any_small_log_gets_probabilities(votes, recurring):
     assert len(found.hosts) == len({host for _, host in votes})
     assert found.hosts["p_colluding"].is_between(0, 1).all(ignore_nulls=False)
     assert found.workunits["p_wrong"].is_between(0, 1).all(ignore_nulls=False)
+
+
+def test_one_win_beside_a_member_accuses_nobody_where_members_are_rare():
+    audit = audited(Scenario(3_000, 50_000, rings=(Ring(120),)))
+    wrong = audit.truth.workunits.filter("wrong").select("workunit")
+    wins = audit.truth.votes.join(wrong, "workunit").group_by("host").len()
+    once = set(wins.filter(len=1)["host"]) & audit.playing("colluder")
+    assert once & audit.judged("suspect")
+    assert not once & audit.judged("colluding")

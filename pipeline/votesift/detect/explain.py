@@ -19,6 +19,7 @@ from votesift.detect.findings.haste import hasty_groups
 from votesift.detect.findings.rings import RingJudge
 from votesift.detect.findings.stored_outputs import stored_outputs
 from votesift.detect.hypotheses.breakdown import unless_broken_down
+from votesift.detect.hypotheses.fluke import unless_a_fluke
 from votesift.detect.hypotheses.ring import ACTIVE
 from votesift.detect.hypotheses.sides import is_borne_out
 from votesift.detect.inference.em import Fit, fit_model, with_an_idle_member
@@ -113,7 +114,8 @@ def _controls(log: VoteLog, graph: FactorGraph, fit: Fit) -> tuple[list[Control]
 
 def _shown_membership(graph: FactorGraph, fit: Fit) -> Floats:
     """Host x ring: the chance of being a member, as far as the host's own votes bear that out."""
-    belief, prior = unless_broken_down(graph, fit), fit.model.rings.prior
+    belief = unless_broken_down(graph, replace(fit, membership=unless_a_fluke(graph, fit)))
+    prior = fit.model.rings.prior
     if graph.data.answers.few:
         # People share more habits than the model knows of, so their evidence counts half.
         inside, outside = np.sqrt(belief * prior), np.sqrt((1 - belief) * (1 - prior))

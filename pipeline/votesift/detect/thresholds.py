@@ -32,6 +32,8 @@ MOST_FROM_OWNERS = 10.0  # a cheat uses all of an account's hosts, and a bug onl
 
 # The share of faulty hosts that would happen to be wrong when, and as often as, a ring is.
 BREAKS_ALONGSIDE = 0.15
+# The chance that an honest host's one telling vote has a cause that the model lacks.
+FLUKE = 0.01
 
 # Of the disagreement that their habits leave to chance, the share that workers must avoid to be
 # suspect, and to be accused. Those who follow one sheet three times in five reach the first, and
