@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nights import ringed_log
 from simulated import audited, f1
 from votesift import audit_frame
 from votesift.simulate import (
@@ -143,3 +144,14 @@ def test_one_win_beside_a_member_accuses_nobody_where_members_are_rare():
     once = set(wins.filter(len=1)["host"]) & audit.playing("colluder")
     assert once & audit.judged("suspect")
     assert not once & audit.judged("colluding")
+
+
+def test_a_fault_may_spare_a_host_that_has_its_trait():
+    number = pl.col("host").str.slice(1).cast(int)
+    log = ringed_log(range(14)).with_columns(
+        os=pl.when(number < 15).then(pl.lit("Haiku")).otherwise(pl.lit("Linux"))
+    )
+    found = audit_frame(log)
+    [group] = found.assessment.groups
+    assert (group.kind, group.cause[:10], group.size) == ("shared_fault", 'OS "Haiku"', 14)
+    assert found.hosts.filter(host="h14")["verdict"].item() == "honest"

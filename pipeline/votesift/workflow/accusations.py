@@ -20,7 +20,7 @@ from votesift.workflow.appeals import Appeal
 from votesift.workflow.kept import keep, load, time_column
 
 _TABLE = "accused"
-_SURE = 0.9  # that a vote was the ring's, before it counts as cheating again
+_SURE = 0.9  # that a vote was the ring's, to count as cheating again; that a host is clear
 _POOL = 10  # hosts that are not accused, beyond which an account is a pool, unless most of its are
 
 
@@ -115,7 +115,8 @@ class Accusations:
             )
         # Where the log cannot say which of two camps is right, it clears neither.
         undecided = any(group.two_camps for group in groups.values())
-        suspect, outside = set(findings.hosts.filter(verdict="suspect")["host"]), []
+        doubted = (pl.col("verdict") == "suspect") | (pl.col("p_colluding") > 1 - _SURE)
+        suspect, outside = set(findings.hosts.filter(doubted)["host"]), []
         for host in sorted(self._rows.keys() - set(accused["host"])):
             row = self._rows[host]
             seen = counts.covers(row.active_from, row.active_until, row.apps)

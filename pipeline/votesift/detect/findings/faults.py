@@ -45,11 +45,15 @@ def judge_fault(graph: FactorGraph, fit: Fit, fault: int, votes: pl.DataFrame) -
     minority = (carried & there).sum() < CAMP_SHARE * there.sum()
     borne_out = testimony(graph, carried[graph.layout.row] + 0.0) > 0
     if minority or borne_out or is_new(data, trait, carried):
-        return GroupFinding(group, membership, 1.0, own)
+        return GroupFinding(group, membership, 1.0, own, intent=0.0)
     cause = f"{trait.description}, or the lack of it: only spot checks can show which side is right"
     both = with_other_camp(data, own, ~carried, share)
     return GroupFinding(
-        msgspec.structs.replace(group, cause=cause, two_camps=True), membership, UNDECIDED, both
+        msgspec.structs.replace(group, cause=cause, two_camps=True),
+        membership,
+        UNDECIDED,
+        both,
+        intent=0.0,
     )
 
 
@@ -79,5 +83,7 @@ def constant_outputs(
             "row", p_faked=1 - pl.col("p_correct")
         )
         group = Group("", "shared_fault", cause, 0, 0, observations=(seen,))
-        findings.append(GroupFinding(placed(group, data, own), stuck * member, 1.0, own))
+        findings.append(
+            GroupFinding(placed(group, data, own), stuck * member, 1.0, own, intent=0.0)
+        )
     return findings

@@ -30,9 +30,8 @@ class Judged:
 def judge_hosts(data: VoteData, explained: Explained) -> Judged:
     """Every likely member of a ring is colluding here; `at_threshold` has the last word."""
     hosts = data.hosts
-    plots = [finding for finding in explained.findings if finding.group.kind != "shared_fault"]
-    p_colluding = sum((it.confidence * it.intent * it.membership for it in plots), np.zeros(hosts))
-    p_colluding = p_colluding.clip(0, 1)
+    plots = (it.confidence * it.intent * it.membership for it in explained.findings)
+    p_colluding = sum(plots, np.zeros(hosts)).clip(0, 1)
     verdict, reason, failure_rate = _judge_alone(data, explained, p_colluding > UNCLEARED)
     ring = np.full(hosts, None, object)
 

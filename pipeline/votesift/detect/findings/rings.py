@@ -75,7 +75,8 @@ class RingJudge:
 
         conditional = needs_majority(rings, ring)
         if not conditional and not data.answers.few and _is_one_output(data, own):
-            return _recast(finding, "shared_fault", "a constant output on some workunits")
+            cause = "a constant output on some workunits"
+            return _recast(replace(finding, intent=0.0), "shared_fault", cause)
         if not borne_out:
             if data.answers.few and log_odds < 0:
                 doubt = "is one of two camps, and only gold answers can show which side is right"
@@ -96,11 +97,12 @@ class RingJudge:
                     "wins only against certain hosts, which may be losing on purpose to frame it"
                 )
                 return _doubted(finding, doubt)
-        if bug.p_bug > SURE:
+        if bug.p_bug > 0.5:
             cause = "something that its hosts share and the log does not show"
             if bug.common_trait:
                 cause = f"{bug.common_trait.description}, on some of the hosts that have it"
-            return _recast(finding, "shared_fault", cause)
+            doubt = ", unless they are a ring that imitates a bug" * (bug.p_bug < SURE)
+            return _recast(finding, "shared_fault", cause + doubt)
         if bug.p_bug > 1 - SURE:
             return _recast(finding, "suspect", "returns the same wrong results, as a bug would too")
         return finding

@@ -13,7 +13,8 @@ from votesift.detect.data.layout import planned_by_size
 from votesift.detect.inference.em import Fit
 from votesift.detect.model.parameters import COMPUTES
 
-_LEAST_CORRELATION, _LEAST_Z = 0.3, 2.5
+# A real ring stays under 0.07. Framers who lose three times in ten give 0.14 or more.
+_LEAST_CORRELATION, _LEAST_Z = 0.1, 2.5
 
 
 def wins_depend_on_the_loser(graph: FactorGraph, fit: Fit, ring: int, seen: pl.DataFrame) -> bool:

@@ -9,6 +9,7 @@ from votesift.detect.inference.em import Fit, fit_model
 
 _STRANGERS = (0.25, 1.0, 4.0, 16.0, 64.0)  # how many of them dilute the evidence of a host's kin
 _LEAST_GAIN = 4.0  # log likelihood by which kinship must improve the guess at who is a member
+_SWEEPS = 3  # with more, the ring's own prior would count the leaning again and again
 _MOST_PRIOR = 0.5  # kinship alone never accuses
 
 
@@ -23,7 +24,7 @@ def pool_by_owner(graph: FactorGraph, fit: Fit, hosts: pl.DataFrame) -> Fit:
         for owner in owners:
             lean = _leaning(owner, fit.membership[:, ring], fit.model.rings.prior[ring])
             leaning[:, ring] = np.maximum(leaning[:, ring], lean)
-    return fit_model(graph, fit, leaning=leaning) if leaning.any() else fit
+    return fit_model(graph, fit, leaning, _SWEEPS) if leaning.any() else fit
 
 
 def _leaning(owner: Ints, belief: Floats, prior: float) -> Floats:

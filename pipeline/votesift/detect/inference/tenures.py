@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from votesift.detect.data.arrays import Flags
+from votesift.detect.data.counts import surprise
 from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.data.layout import lay_out
 from votesift.detect.data.tenures import make_tenures
@@ -58,10 +59,11 @@ def _unusual_hosts(graph: FactorGraph, fit: Fit) -> Flags:
     sided = np.bincount(host[sides], minlength=data.hosts)
     side = np.where(member, fit.membership.argmax(1) + 1, 0)
     rate = (np.bincount(side, sided) + 1) / (np.bincount(side, data.compared) + 1)
-    expected = rate[side] * data.compared + 1e-9
-    surprise = sided * np.log((sided + 1e-9) / expected) - sided + expected  # by Poisson
+    expected = rate[side] * data.compared
     enough = sided * MOST_PER_VOTE > STEP_COST
-    unusual: Flags = (surprise > _UNUSUAL) & ((sided < expected) == member) & enough
+    unusual: Flags = (
+        (surprise(sided, expected) > _UNUSUAL) & ((sided < expected) == member) & enough
+    )
     return unusual & ~data.trusted
 
 

@@ -1,9 +1,11 @@
 """Faults enter and leave the model, and challenge each ring, by the one likelihood."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from votesift.detect.data.counts import surprise
 from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.data.traits import Facet, Trait
 from votesift.detect.hypotheses.compare import Confirmed
@@ -26,8 +28,29 @@ def add_faults(graph: FactorGraph, facets: Sequence[Facet], fit: Fit) -> Fit:
         rival = _best_of(graph, fit, traits)
         if rival is None or rival.log_likelihood < fit.log_likelihood + _cost(graph):
             break
-        fit = rival
+        fit = _without_spared_hosts(graph, rival)
     return fit
+
+
+def _without_spared_hosts(graph: FactorGraph, fit: Fit) -> Fit:
+    """The last fault, less the carriers that it plainly does not strike.
+
+    Kept, their right results would have to be explained by rings among their partners.
+    """
+    data, layout, last = graph.data, graph.layout, len(fit.model.traits) - 1
+    trait, share = fit.model.traits[last], fit.model.faults.share[last]
+    carried = trait.by_vote(data)
+    tested = carried & data.by_vote((data.count_by_workunit(carried) < data.size) & ~graph.repeats)
+    rows = np.flatnonzero(tested)
+    due = np.bincount(data.host[rows], share[data.cell[data.workunit_of(rows)]], data.hosts)
+    hit = fit.posteriors.faulted * (fit.posteriors.faulted_by == last) * tested[layout.row]
+    struck = np.bincount(layout.factors.host, hit, data.hosts)
+    spared = (struck < due / 3) & (surprise(struck, due) > FAULT_COST)
+    if trait.negated or not spared.any():
+        return fit
+    narrower = replace(trait, hosts=trait.hosts & ~spared)
+    rival = fit_model(graph, change_faults(graph, fit, list(range(last)), narrower))
+    return rival if rival.log_likelihood > fit.log_likelihood + FAULT_COST * spared.sum() else fit
 
 
 def drop_faults(graph: FactorGraph, fit: Fit) -> Fit:
