@@ -5,6 +5,8 @@ Constants that only steer the search, or bound its cost, stand beside their code
 
 # The prior odds against a ring or a fault, and the price of fitting its rates.
 RING_COST = FAULT_COST = 12.0
+# What a ring may gain from the model's misfit alone, for each nat of doubt about its members.
+MISFIT = 0.25
 # A ring this far short of its cost is still named, as suspect.
 WORTH_A_MENTION = -1.0
 # The most that one shared wrong vote can count, so that three agreements of two hosts are the least

@@ -20,7 +20,7 @@ from votesift.detect.data.votes import VoteData
 from votesift.tables.votes import VoteLog
 
 # The log odds ratio: its mean and spread with a ring, and its spread without one.
-_IF_RING, _RING_SPREAD, _NULL_SPREAD = 4.0, 2.0, 0.3
+_IF_RING, _RING_SPREAD, _NULL_SPREAD = 4.0, 1.5, 0.5
 _Z = np.linspace(-3, 3, 25)  # standard scores, over which those are averaged
 _LEAST_DAYS = 4
 

@@ -19,6 +19,7 @@ from votesift.detect.model.workunit import EQUAL_ERROR_PAIRS, ERROR_PAIRS
 from votesift.detect.thresholds import (
     CLEAR_COPYING,
     LEAST_COPYING,
+    MISFIT,
     MOST_PER_VOTE,
     RING_COST,
     UNDECIDED,
@@ -78,8 +79,15 @@ def confirm(graph: FactorGraph, fit: Fit, ringless: Fit) -> Confirmed:
                 fit = rival
                 break
         else:
-            return Confirmed(fit, gains - RING_COST)
+            return Confirmed(fit, gains - RING_COST - MISFIT * _vagueness(graph, fit))
     return Confirmed(fit, np.zeros(0))
+
+
+def _vagueness(graph: FactorGraph, fit: Fit) -> Floats:
+    """By ring: the entropy of who its members are. The vaguer, the more misfit it can soak up."""
+    belief = fit.membership.clip(1e-12, 1 - 1e-6).astype(np.float64)
+    entropy = -np.sum(belief * np.log(belief) + (1 - belief) * np.log1p(-belief), axis=0)
+    return entropy * (not graph.data.answers.few)
 
 
 def evidence_of_agreement(graph: FactorGraph, fit: Fit) -> Floats:
