@@ -19,6 +19,7 @@ from votesift.detect.thresholds import LOCAL_MAJORITY
 
 _LARGE_SHARE = 0.3  # of the votes, from which the other side is tried as the ring
 _SELDOM = 0.25  # a majority that wins no more disputes than this is just outvoting faults
+_FAULTY_SHARE = 0.1  # of the votes; so few opponents are as many as faulty hosts would be
 _CLEARLY = 4.0  # standard deviations
 _LONE_ERROR = 0.4
 _DECISIVE = 40.0  # log likelihood by which the log alone may overrule the count of votes
@@ -91,12 +92,13 @@ def swap_sides(graph: FactorGraph, fit: Fit) -> Fit | None:
 def is_the_honest_side(graph: FactorGraph, fit: Fit, ring: int) -> bool:
     """Whether it is the largest camp, and only other rings or failing hosts contradict it."""
     rings, largest = fit.model.rings, (graph.data.votes @ fit.membership).argmax()
-    if ring != largest or not Camps(graph, fit, ring).outnumbers:
+    if ring != largest or not (camps := Camps(graph, fit, ring)).outnumbers:
         return False
     if is_borne_out(graph, fit.membership[:, ring]):
         return False
     seldom = rings.attack[ring, MAJORITY] * rings.join[ring] < _SELDOM
-    return bool(seldom or (fit.rings > 1 and not needs_majority(rings, ring)))
+    few_against = camps.share > 1 - _FAULTY_SHARE
+    return bool(seldom or few_against or (fit.rings > 1 and not needs_majority(rings, ring)))
 
 
 def is_against_the_crowd(graph: FactorGraph, member: Flags) -> bool:
