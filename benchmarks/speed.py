@@ -65,7 +65,9 @@ def main() -> int:
     libraries = ", ".join(f"{it} {metadata.version(it)}" for it in ("votesift", "polars", "numba"))
     print(f"{libraries}, Python {platform.python_version()}, {CORES} cores ({platform.machine()}).")
     if arguments.scale != 1:
-        print(f"Logs have {arguments.scale:g} of their size, so the targets do not apply.")
+        print(
+            f"Logs have {arguments.scale:g} of their stated size, so ignore what is said to hold."
+        )
     failed = False
     with Workbench(arguments.work.resolve(), arguments.scale, arguments.csv) as bench:
         for name in arguments.parts or PARTS:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nights import ringed_log
+from nights import DAY, ringed_log
 from votesift import audit_frame
 from votesift.detect.inference.tenures import _best_spans
 from votesift.detect.thresholds import STEP_COST
@@ -49,3 +49,15 @@ def test_the_best_span_gains_what_the_best_of_all_spans_does(gains):
     best = max(scores.values())
     assert spans.is_empty() == (scores[0, count - 1] == best)
     assert all(scores[span] == best for span in spans.select("first", "last").rows())
+
+
+def test_a_member_of_two_days_is_not_called_honest():
+    log = pl.concat(
+        [
+            ringed_log(range(7)),
+            ringed_log(range(8), workunits=100, days=2, first=3000).with_columns(
+                pl.col("time") + 28 * DAY
+            ),
+        ]
+    )
+    assert audit_frame(log).hosts.filter(host="h7")["verdict"].item() != "honest"

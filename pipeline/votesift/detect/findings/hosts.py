@@ -6,14 +6,14 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from votesift.detect.data.arrays import Flags
+from votesift.detect.data.arrays import Flags, Ints
 from votesift.detect.data.votes import VoteData
 from votesift.detect.findings.groups import Explained, GroupFinding
 from votesift.detect.inference.em import chance_of_being_faulty
 from votesift.detect.thresholds import LEAST_COMPARED, LEAST_LOST, SURE, UNCLEARED
 from votesift.tables.findings import Group
 
-_LIKELY = 0.5
+_LIKELY, _FAR_MORE = 0.5, 5
 _VERDICTS = {
     "ring": ("colluding", "in a ring that {}"),
     "suspect": ("suspect", "in a group that {}"),
@@ -77,12 +77,16 @@ def _judge_alone(
         1 - fit.model.null.class_prior.mean(0)[data.answers.favourite]
     )
     few_votes = data.compared < LEAST_COMPARED
+    wrong, with_a_ring = _wrong_votes(data, explained)
+    spells = wrong > np.maximum(LEAST_COMPARED, _FAR_MORE * failure_rate * data.compared)
     cases = [
         (faulty & ~uncleared, "faulty", "often wrong, on its own"),
         (faulty, "faulty", "often wrong, and not seen to agree with a ring"),
         (data.trusted, "honest", "declared trusted"),
         (few_votes, "unknown", "too few of its votes were compared"),
+        (with_a_ring, "unknown", "shared a ring's wrong result, but too seldom to be judged"),
         (uncleared, "unknown", "met a ring too seldom to be cleared"),
+        (spells, "honest", "often wrong on a few days, and sound on the others"),
     ]
     verdict = np.full(data.hosts, "honest", object)
     reason = np.full(data.hosts, "no sign of collusion or of a fault", object)
@@ -94,3 +98,17 @@ def _judge_alone(
         reason,
         pl.Series(np.where(unmeasured, np.nan, failure_rate.round(4))).fill_nan(None),
     )
+
+
+def _wrong_votes(data: VoteData, explained: Explained) -> tuple[Ints, Flags]:
+    """By host: its own surely wrong votes, and whether a ring's member gave one of them too."""
+    if data.answers.few:  # where wrong answers are common, and agree by chance
+        return np.zeros(data.hosts, np.int64), np.zeros(data.hosts, np.bool_)
+    votes = explained.votes.filter(pl.col("p_correct") < 1 - SURE)
+    rows, host = votes["row"].to_numpy(), votes["host"].to_numpy()
+    result = votes["workunit"].to_numpy() << 16 | data.group[rows]
+    member = (explained.fit.membership.sum(1) > SURE)[host]
+    telling = (data.answers.label[rows] == data.answers.count) & data.comparable[rows]
+    telling &= votes["p_faulted"].to_numpy() < _LIKELY
+    shared = np.isin(result, result[member]) & telling & ~member
+    return np.bincount(host, minlength=data.hosts), np.isin(np.arange(data.hosts), host[shared])
