@@ -117,13 +117,15 @@ def _fit_with(
     for leg in range(_MOST_LEGS):
         fit = fit_model(graph, start, sweeps=_LEG if len(start.cavity) < _LARGE else _SHORT_LEG)
         if leg in _TENURE_LEGS and (start_again := with_new_tenures(graph, fit)):
-            fit = fit_model(graph, start_again, sweeps=_LEG)
+            fit = max(fit, fit_model(graph, start_again, sweeps=_LEG), key=_merit)
         alive, pace = _alive(graph, fit), fit.log_likelihood - before
         if len(alive) > MANY_RINGS and (leg or len(alive) == fit.rings):
             break
         no_better = leg == 0 or fit.log_likelihood < to_beat + _improvement(graph)
         if alive == keep and len(keep) == unchanged.rings and no_better:
             return unchanged
+        if pace < -_improvement(graph) and isinstance(start, Fit):
+            return start  # beliefs that swing can end a leg far worse than it began
         if len(alive) < fit.rings:
             start = change_rings(graph, fit, alive, [])
         elif fit.settled or pace < 0.5 or fit.log_likelihood + max(_HOPE - leg, 0) * pace < to_beat:
