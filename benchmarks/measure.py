@@ -35,7 +35,9 @@ class Cost:
     gigabytes: float  # the peak of resident memory
 
 
-def once(command: Command, *, one_core: bool = False, env: Mapping[str, str] = {}) -> Cost:
+def once(
+    command: Command, *, one_core: bool = False, env: Mapping[str, str] = {}, exits: int = 0
+) -> Cost:
     words = list(map(str, command))
     cores = {min(os.sched_getaffinity(0))} if one_core else os.sched_getaffinity(0)
     with tempfile.TemporaryFile("w+") as errors:
@@ -50,7 +52,7 @@ def once(command: Command, *, one_core: bool = False, env: Mapping[str, str] = {
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - began
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
+        if process.returncode != exits:
             errors.seek(0)
             raise CommandError(f"{shlex.join(words)} exited {process.returncode}:\n{errors.read()}")
     return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9)

@@ -56,8 +56,9 @@ def _stages(bench: Workbench, table: Table, label: str, log: Path) -> dict[str, 
     store, out = ["--store", bench.vacant("store")], bench.vacant("stages")
     costs = {}
 
-    def measure(name: str, *arguments: str | Path | int) -> None:
-        costs[name] = table.add(f"`{name}`, {label}", once([VOTESIFT, *name.split(), *arguments]))
+    def measure(name: str, *arguments: str | Path | int, exits: int = 0) -> None:
+        cost = once([VOTESIFT, *name.split(), *arguments], exits=exits)
+        costs[name] = table.add(f"`{name}`, {label}", cost)
 
     measure("inspect", log)
     measure("ingest", log, *store)
@@ -76,7 +77,8 @@ def _stages(bench: Workbench, table: Table, label: str, log: Path) -> dict[str, 
         "--out",
         out / "free.sql",
     )
-    measure("repair", *store, "--out", bench.vacant("repair"))
+    repair = ["--out", bench.vacant("repair"), "--app-name", "1=sim"]
+    measure("repair", *store, *repair, exits=log.is_file())  # a plain log describes no workunit
     measure("audit plan", *store, "--budget", 100, "--out", out / "plan.csv")
     (out / "checks.csv").write_text(f"workunit,verdict\n{_first_row(out / 'plan.csv')[0]},wrong\n")
     measure("audit record", out / "checks.csv", *store)
