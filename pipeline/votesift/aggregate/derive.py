@@ -122,7 +122,7 @@ def _name_of(app: str, builds: pl.DataFrame) -> str:
 
 def _joined[S: dy.Schema](parts: list[pl.DataFrame], schema: type[S]) -> dy.LazyFrame[S]:
     rows = pl.concat([part for part in parts if len(part)], how="diagonal")
-    return schema.cast(with_all_columns(rows.lazy(), schema.create_empty().schema))
+    return schema.cast(with_all_columns(rows, schema.create_empty().schema).lazy())
 
 
 def set_aside_records(

@@ -55,11 +55,10 @@ class Partition:
         return with_all_columns(pl.concat(frames, rechunk=True), self.schema)
 
 
-def with_all_columns[Frame: (pl.DataFrame, pl.LazyFrame)](frame: Frame, schema: pl.Schema) -> Frame:
-    """Add the missing columns as nulls."""
-    present = frame.collect_schema()
+def with_all_columns(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    """Add the missing columns as nulls, which take no memory and next to no time."""
     return frame.with_columns(
-        pl.lit(None, dtype).alias(name) for name, dtype in schema.items() if name not in present
+        pl.lit(None, dtype).alias(name) for name, dtype in schema.items() if name not in frame
     )
 
 

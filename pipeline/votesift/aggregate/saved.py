@@ -11,7 +11,7 @@ import msgspec
 import polars as pl
 
 from votesift.errors import StoreError
-from votesift.parquet import scan_parquet, without_empty_columns, write_parquet
+from votesift.parquet import scan_parquet, write_parquet
 from votesift.tables.votes import Builds, Hosts, IngestCounts, SetAside, VoteLog, Votes, Workunits
 
 _COUNTS = "counts.json"
@@ -51,7 +51,7 @@ def workspace(folder: Path) -> Iterator[Path]:
 
 
 def write_part(draft: Path, table: str, number: int, rows: pl.DataFrame) -> None:
-    write_parquet(without_empty_columns(rows), _part(draft, table, number), _COMPRESSION)
+    write_parquet(rows, _part(draft, table, number), _COMPRESSION)
 
 
 def finish(draft: Path, counts: IngestCounts, **small: pl.DataFrame) -> None:
