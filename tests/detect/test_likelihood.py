@@ -13,9 +13,10 @@ from simulated import log_of
 from votesift.detect.data.layout import lay_out
 from votesift.detect.data.votes import TIME_BINS, read_votes
 from votesift.detect.inference.steps import fit_steps
+from votesift.detect.model.expected import LOG_LIKELIHOOD
 from votesift.detect.model.headcount import count_heads, make_headcount
 from votesift.detect.model.parameters import Model, Rings, first_null
-from votesift.detect.model.workunit import LOG_LIKELIHOOD, weigh_workunits
+from votesift.detect.model.workunit import weigh_workunits
 
 chances = st.floats(0.05, 0.9)
 voters = st.lists(st.tuples(st.sampled_from("abc"), chances, chances), min_size=2, max_size=4)

@@ -14,8 +14,8 @@ from votesift.detect.inference.m_step import UNEQUAL_ERRORS
 from votesift.detect.inference.starts import change_rings
 from votesift.detect.inference.witnessed import witnessed_fakes
 from votesift.detect.model.attacks import AGREEMENTS, EVIDENCE
+from votesift.detect.model.expected import EQUAL_ERROR_PAIRS, ERROR_PAIRS
 from votesift.detect.model.parameters import COMPUTES
-from votesift.detect.model.workunit import EQUAL_ERROR_PAIRS, ERROR_PAIRS
 from votesift.detect.thresholds import (
     CLEAR_COPYING,
     LEAST_COPYING,

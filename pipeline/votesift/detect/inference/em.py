@@ -8,16 +8,16 @@ from votesift.detect.data.arrays import Flags, Floats, Ints
 from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.inference import m_step
 from votesift.detect.inference.witnessed import seen_faking
-from votesift.detect.model.host import weigh_hosts
-from votesift.detect.model.parameters import COMPUTES, CONSTANT, Model, typical_error
-from votesift.detect.model.tenure import weigh_agreements, weigh_factors
-from votesift.detect.model.unanimous import SentMessages
-from votesift.detect.model.workunit import (
+from votesift.detect.model.expected import (
     LOG_LIKELIHOOD,
     ExpectedCounts,
     Posteriors,
     add_counts,
 )
+from votesift.detect.model.host import weigh_hosts
+from votesift.detect.model.parameters import COMPUTES, CONSTANT, Model, typical_error
+from votesift.detect.model.tenure import weigh_agreements, weigh_factors
+from votesift.detect.model.unanimous import SentMessages
 
 _DAMPING = 0.25
 _MOST_SWEEPS, _PATIENCE = 40, 5

@@ -9,7 +9,8 @@ from votesift.detect.data.factor_graph import RARE, USUAL, FactorGraph
 from votesift.detect.data.strata import TIME_BINS, Strata
 from votesift.detect.inference.steps import fit_levels, fit_steps
 from votesift.detect.model import attacks
-from votesift.detect.model import workunit as counted
+from votesift.detect.model import expected as counted
+from votesift.detect.model.expected import ExpectedCounts
 from votesift.detect.model.host import HostBeliefs
 from votesift.detect.model.latent_states import HARD, NO_SHARE, ORDINARY
 from votesift.detect.model.parameters import (
@@ -21,7 +22,6 @@ from votesift.detect.model.parameters import (
     as_confusion,
     typical_error,
 )
-from votesift.detect.model.workunit import ExpectedCounts
 
 # Errors are taken to coincide rarely until the log shows otherwise: as if it had these pairs.
 _EQUAL_ERRORS, UNEQUAL_ERRORS = 0.02, 15.0

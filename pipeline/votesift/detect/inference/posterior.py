@@ -12,12 +12,10 @@ from votesift.detect.data.strata import TIME_BINS
 from votesift.detect.inference.change_points import profiles_at_the_time
 from votesift.detect.inference.em import Fit, beliefs
 from votesift.detect.inference.m_step import estimate_coincidence
+from votesift.detect.model.expected import Posteriors
 from votesift.detect.model.latent_states import RING_COLUMNS
 from votesift.detect.model.parameters import COMPUTES, Model
 from votesift.detect.model.tenure import weigh_factors
-from votesift.detect.model.workunit import (
-    Posteriors,
-)
 
 WEIGHED_VOTES = pl.Schema(
     {

@@ -8,7 +8,7 @@ import numpy as np
 from votesift.detect.data.arrays import Floats, Ints
 from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.data.layout import CLASSES, UNSEEN
-from votesift.detect.model.workunit import Posteriors
+from votesift.detect.model.expected import Posteriors
 
 
 def witnessed_fakes(graph: FactorGraph, posteriors: Posteriors) -> tuple[Ints, Floats]:

@@ -7,10 +7,11 @@ import numpy as np
 from votesift.detect.data.arrays import Floats
 from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.data.layout import Layout
+from votesift.detect.model.expected import ExpectedCounts
 from votesift.detect.model.latent_states import RING_COLUMNS
 from votesift.detect.model.parameters import Model, typical_error
 from votesift.detect.model.unanimous import SentMessages, weigh_unanimous
-from votesift.detect.model.workunit import ExpectedCounts, Weighed, weigh_workunits
+from votesift.detect.model.workunit import Weighed, weigh_workunits
 from votesift.detect.thresholds import STEP_COST
 
 

@@ -21,6 +21,7 @@ from votesift.detect.model.attacks import (
     JOINED,
     SHARED_ANSWER,
 )
+from votesift.detect.model.expected import LOG_LIKELIHOOD, ExpectedCounts, add_counts, make_counts
 from votesift.detect.model.headcount import (
     NEGLIGIBLE,
     Headcount,
@@ -29,7 +30,6 @@ from votesift.detect.model.headcount import (
     situation,
 )
 from votesift.detect.model.parameters import COMPUTES, CONSTANT, ERRS, UNWITNESSED, Model, Rings
-from votesift.detect.model.workunit import LOG_LIKELIHOOD, ExpectedCounts, add_counts, make_counts
 
 
 class SentMessages(NamedTuple):
