@@ -71,21 +71,25 @@ def _with_ids(log: VoteLog, rows: pl.DataFrame, file: str) -> pl.DataFrame:
     by_name = given.replace_strict(named["name"], named["workunit"], default=None)
     ids = pl.when(given.is_in(known["workunit"].implode())).then(given).otherwise(by_name)
     rows = rows.with_columns(id=ids)
-    if len(unknown := rows.filter(pl.col("id").is_null())["workunit"]):
-        asked = questions_of(log, unknown).group_by("page").agg("workunit")
-        questions = pl.col("questions").list
-        rows = rows.join(
-            asked.select(workunit="page", questions="workunit"),
-            "workunit",
-            "left",
-            maintain_order="left",
-        ).with_columns(id=pl.coalesce("id", pl.when(questions.len() == 1).then(questions.first())))
-        if len(several := rows.filter(questions.len() > 1)):
-            example = min(several["questions"][0])[:60]
-            refuse(several, file, "has several questions", f"Give a row for each, as {example!r}.")
+    if rows["id"].has_nulls():
+        rows = _with_ids_of_questions(log, rows, file)
     remedy = "Correct the id, ingest its log, or widen the --since, --window or --app last used."
     refuse(rows.filter(pl.col("id").is_null()), file, "has no vote in the store", remedy)
-    return rows.with_columns(workunit="id").drop("id", "questions", strict=False)
+    return rows.with_columns(workunit="id").drop("id")
+
+
+def _with_ids_of_questions(log: VoteLog, rows: pl.DataFrame, file: str) -> pl.DataFrame:
+    """A page of crowd work stands for its question, if it has only one."""
+    asked = questions_of(log, rows.filter(pl.col("id").is_null())["workunit"])
+    pages = asked.group_by("page").agg(questions="workunit").rename({"page": "workunit"})
+    rows, questions = (
+        rows.join(pages, "workunit", "left", maintain_order="left"),
+        pl.col("questions"),
+    )
+    if len(several := rows.filter(questions.list.len() > 1)):
+        example = min(several["questions"][0])[:60]
+        refuse(several, file, "has several questions", f"Give a row for each, as {example!r}.")
+    return rows.with_columns(id=pl.coalesce("id", questions.list.first())).drop("questions")
 
 
 def as_checks(rows: pl.DataFrame, votes: pl.DataFrame, file: str) -> pl.DataFrame:

@@ -68,18 +68,17 @@ def explain_log(log: VoteLog, data: VoteData) -> Explained:
         for finding in hasty_groups(graph, haste, pace, sized=sized):
             fold_in(data, findings, finding)
     # One answer for everything may be a fault, but not from a host that takes no time over it.
-    findings += constant_outputs(log, data, fit, votes, _in_suspect_groups(data, findings))
+    suspects = _members_of(data, [it for it in findings if it.group.kind == "suspect"])
+    findings += constant_outputs(log, data, fit, votes, suspects)
     for finding in stored_outputs(log, data):
         fold_in(data, findings, finding)
-    taken = sum((finding.membership for finding in findings), np.zeros(data.hosts)) > 0.5
     if meetings := counting.result():
-        findings += _cliques(data, meetings, taken | data.trusted)
+        findings += _cliques(data, meetings, _members_of(data, findings) | data.trusted)
     return Explained(findings, votes, fit, times_read=pace is not None)
 
 
-def _in_suspect_groups(data: VoteData, findings: list[GroupFinding]) -> Flags:
-    suspect = (it.membership for it in findings if it.group.kind == "suspect")
-    return sum(suspect, np.zeros(data.hosts)) > 0.5
+def _members_of(data: VoteData, findings: list[GroupFinding]) -> Flags:
+    return sum((it.membership for it in findings), np.zeros(data.hosts)) > 0.5
 
 
 def _controls(log: VoteLog, graph: FactorGraph, fit: Fit) -> tuple[list[Control], list[Control]]:

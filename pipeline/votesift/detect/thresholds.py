@@ -23,6 +23,11 @@ CAMP_SHARE = 1 / 3
 # Opponents that are not the project's majority need this many times a group's votes to be believed.
 # An app or a class is small enough for a ring to take over.
 LOCAL_MAJORITY = 4.0
+# Opponents with less than this share of the votes are as few as faulty hosts would be.
+FAULTY_SHARE = 0.1
+# How far a group's wins may depend on who loses, and in how many standard deviations. A real ring
+# stays under 0.07, and framers who lose three times in ten give 0.14 or more.
+FRAMING_CORRELATION, FRAMING_Z = 0.1, 2.5
 
 # The odds of a bug whose trait the log lacks, against a ring, for a group that behaves like a bug.
 BUG_ODDS = 1.5
@@ -34,6 +39,8 @@ MOST_FROM_OWNERS = 10.0  # a cheat uses all of an account's hosts, and a bug onl
 
 # The share of faulty hosts that would happen to be wrong when, and as often as, a ring is.
 BREAKS_ALONGSIDE = 0.15
+# Hosts that are wrong this often are so rare that a few more are imagined than a log shows.
+NEARLY_ALWAYS, IMAGINED_BROKEN = 0.85, 4
 # The chance that an honest host's one telling vote has a cause that the model lacks.
 FLUKE = 0.01
 

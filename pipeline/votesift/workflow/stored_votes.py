@@ -17,7 +17,6 @@ from votesift.store.manifest import Part, Table
 from votesift.store.parts import parts_with
 from votesift.store.store import cache_key
 from votesift.tables.votes import VoteLog
-from votesift.workflow.ledger import read_ledger
 from votesift.workflow.progress import Progress
 
 
@@ -28,7 +27,10 @@ def votes_key(store: Store, selection: Selection) -> str:
 
 def _own_copies(store: Store) -> pl.Series:
     """The workunits that `repair` aimed at the operator's account. They are checks, not votes."""
-    return read_ledger(store).copies.drop_nulls(["copy", "target_user"])["copy"]
+    copies = store.table("copies")
+    if copies is None:
+        return pl.Series(dtype=pl.String)
+    return copies.drop_nulls(["copy", "target_user"])["copy"]
 
 
 def selected_votes(

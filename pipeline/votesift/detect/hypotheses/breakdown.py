@@ -18,10 +18,9 @@ from votesift.detect.hypotheses.ring import ACTIVE
 from votesift.detect.inference.em import Fit
 from votesift.detect.model.latent_states import RING_COLUMNS
 from votesift.detect.model.parameters import COMPUTES
-from votesift.detect.thresholds import BREAKS_ALONGSIDE
+from votesift.detect.thresholds import BREAKS_ALONGSIDE, IMAGINED_BROKEN, NEARLY_ALWAYS
 
-_OFTEN_WRONG, _NEARLY_ALWAYS = 0.15, 0.85
-_IMAGINED_HOSTS = 4
+_OFTEN_WRONG = 0.15
 
 
 def unless_broken_down(graph: FactorGraph, fit: Fit) -> Floats:
@@ -30,9 +29,9 @@ def unless_broken_down(graph: FactorGraph, fit: Fit) -> Floats:
     faulty = null.profile_prior @ (1 - null.profiles[:, COMPUTES] > _OFTEN_WRONG)
     belief, cell = fit.membership.clip(max=1), factors.cell[graph.layout.factor]
     rests = (rings.activity < ACTIVE).any(1)
-    least = np.where(rests, _OFTEN_WRONG, _NEARLY_ALWAYS)
+    least = np.where(rests, _OFTEN_WRONG, NEARLY_ALWAYS)
     broken = np.minimum(
-        BREAKS_ALONGSIDE * faulty, np.where(rests, 1, _IMAGINED_HOSTS / len(belief))
+        BREAKS_ALONGSIDE * faulty, np.where(rests, 1, IMAGINED_BROKEN / len(belief))
     )
     for ring in np.flatnonzero(rings.wrong_alone() > least).tolist():
         votes = np.flatnonzero(belief[factors.host, ring] > 0.01)

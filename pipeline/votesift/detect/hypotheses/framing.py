@@ -12,9 +12,7 @@ from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.data.layout import planned_by_size
 from votesift.detect.inference.em import Fit
 from votesift.detect.model.parameters import COMPUTES
-
-# A real ring stays under 0.07. Framers who lose three times in ten give 0.14 or more.
-_LEAST_CORRELATION, _LEAST_Z = 0.1, 2.5
+from votesift.detect.thresholds import FRAMING_CORRELATION, FRAMING_Z
 
 
 def wins_depend_on_the_loser(graph: FactorGraph, fit: Fit, ring: int, seen: pl.DataFrame) -> bool:
@@ -51,4 +49,4 @@ def wins_depend_on_the_loser(graph: FactorGraph, fit: Fit, ring: int, seen: pl.D
     spread = meetings["spread"].to_numpy()
     covariance = over_pairs(meetings["surprise"].to_numpy())
     noise = np.sqrt(max(over_pairs(spread**2), 1e-3))
-    return bool(covariance > max(_LEAST_CORRELATION * over_pairs(spread), _LEAST_Z * noise))
+    return bool(covariance > max(FRAMING_CORRELATION * over_pairs(spread), FRAMING_Z * noise))

@@ -15,11 +15,10 @@ from votesift.detect.hypotheses.ring import ACTIVE, needs_majority
 from votesift.detect.inference.em import Fit, fit_model
 from votesift.detect.inference.starts import change_rings
 from votesift.detect.model.parameters import COMPUTES, MAJORITY
-from votesift.detect.thresholds import LOCAL_MAJORITY
+from votesift.detect.thresholds import FAULTY_SHARE, LOCAL_MAJORITY
 
 _LARGE_SHARE = 0.3  # of the votes, from which the other side is tried as the ring
 _SELDOM = 0.25  # a majority that wins no more disputes than this is just outvoting faults
-_FAULTY_SHARE = 0.1  # of the votes; so few opponents are as many as faulty hosts would be
 _CLEARLY = 4.0  # standard deviations
 _LONE_ERROR = 0.4
 _DECISIVE = 40.0  # log likelihood by which the log alone may overrule the count of votes
@@ -97,7 +96,7 @@ def is_the_honest_side(graph: FactorGraph, fit: Fit, ring: int) -> bool:
     if is_borne_out(graph, fit.membership[:, ring]):
         return False
     seldom = rings.attack[ring, MAJORITY] * rings.join[ring] < _SELDOM
-    few_against = camps.share > 1 - _FAULTY_SHARE
+    few_against = camps.share > 1 - FAULTY_SHARE
     return bool(seldom or few_against or (fit.rings > 1 and not needs_majority(rings, ring)))
 
 

@@ -140,15 +140,20 @@ def _blend(old: Floats, new: Floats) -> Floats:
     return old
 
 
-def tolerance_of(graph: FactorGraph) -> float:
+def _tolerance_of(graph: FactorGraph) -> float:
     """What a sweep may still add to the score of a fit that counts as settled."""
     votes = len(graph.layout.row)
     return 0.1 + 1e-4 * votes * min(max(votes / _MANY_VOTES, 1), 10)
 
 
+def least_gain(graph: FactorGraph, cost: float) -> float:
+    """What a rival must gain: its `cost`, and more than further sweeps alone would have brought."""
+    return cost + 3 * _tolerance_of(graph)
+
+
 def _has_settled(graph: FactorGraph, history: list[float], beliefs_rest: bool) -> bool:
     """Beliefs that swing to and fro never rest, so a score that has stopped rising will do."""
-    tolerance = tolerance_of(graph)
+    tolerance = _tolerance_of(graph)
     if beliefs_rest and len(history) > 1 and abs(history[-1] - history[-2]) < tolerance:
         return True
     return (

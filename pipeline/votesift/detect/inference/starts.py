@@ -28,7 +28,6 @@ from votesift.detect.model.parameters import (
     typical_error,
 )
 
-RARE_COINCIDENCE = 0.02
 _LEAST_FIRST_SHARE = 0.01
 _SEED_BELIEF = 0.95
 _CALM = 0.25  # of a seed's highest rate of dissent, below which it starts as at rest
@@ -73,8 +72,7 @@ def change_rings(graph: FactorGraph, start: Start, keep: list[int], seeds: list[
         cavity[:, :RING_COLUMNS] = (1 - _SOUND, _SOUND, 0)
     rings = start.model.rings.select(kept).extend(_guess_rings(graph.data, seeds))
     if seeds:
-        # New hypotheses get the first claim on wrong results that coincide.
-        null = null._replace(coincidence=null.coincidence.clip(max=RARE_COINCIDENCE))
+        null = null.with_rare_coincidence()
     outside = max(1 - float(rings.prior.sum()), 0.05)
     null = null._replace(profile_prior=null.profile_prior * outside / null.profile_prior.sum())
     return Start(replace(start.model, null=null, rings=rings, seats=seats), cavity, membership)
@@ -92,8 +90,7 @@ def change_faults(graph: FactorGraph, start: Start, keep: list[int], trait: Trai
         faults, traits = faults.extend(_guess_fault(graph, trait, carried)), [*traits, trait]
         # Its carriers start as sound, or would stay wrong as faulty hosts.
         cavity[carried[graph.layout.row], :RING_COLUMNS] = (1 - _SOUND, _SOUND, 0)
-        coincidence = model.null.coincidence.clip(max=RARE_COINCIDENCE)
-        model = replace(model, null=model.null._replace(coincidence=coincidence))
+        model = replace(model, null=model.null.with_rare_coincidence())
     return Start(replace(model, faults=faults, traits=tuple(traits)), cavity, start.membership)
 
 

@@ -17,7 +17,6 @@ from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.data.layout import lay_out
 from votesift.detect.data.tenures import make_tenures
 from votesift.detect.inference.em import Fit, Start, beliefs
-from votesift.detect.inference.starts import RARE_COINCIDENCE
 from votesift.detect.model.latent_states import RING_COLUMNS
 from votesift.detect.model.parameters import COMPUTES, ERRS, VACANT
 from votesift.detect.model.tenure import as_off_duty, on_duty
@@ -45,7 +44,7 @@ def with_new_tenures(graph: FactorGraph, fit: Fit) -> Start | None:
     off = votes.join(spans, ["host", "ring"]).remove(pl.col("second").is_between("first", "last"))
     tenures = make_tenures(graph, off["row"].to_numpy(), ends) if ends.any() else None
     # What the new members agreed on has so far passed for errors that coincide.
-    null = model.null._replace(coincidence=model.null.coincidence.clip(max=RARE_COINCIDENCE))
+    null = model.null.with_rare_coincidence()
     return Start(replace(model, null=null, tenures=tenures), fit.cavity, fit.membership)
 
 

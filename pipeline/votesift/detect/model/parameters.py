@@ -47,6 +47,10 @@ class NullParameters(NamedTuple):
     class_prior: Floats  # stratum x label: how often it is the correct answer
     confusion: Floats  # correct label x label given in an error
 
+    def with_rare_coincidence(self, most: float = 0.02) -> NullParameters:
+        """So that a new hypothesis gets the first claim on wrong results that coincide."""
+        return self._replace(coincidence=self.coincidence.clip(max=most))
+
 
 class Rings(NamedTuple):
     """One row for each ring."""

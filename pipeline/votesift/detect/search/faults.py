@@ -11,7 +11,7 @@ from votesift.detect.data.traits import Facet, Trait
 from votesift.detect.hypotheses.compare import Confirmed
 from votesift.detect.hypotheses.sides import testimony
 from votesift.detect.hypotheses.trait import common_traits
-from votesift.detect.inference.em import Fit, Start, fit_model, tolerance_of
+from votesift.detect.inference.em import Fit, Start, fit_model, least_gain
 from votesift.detect.inference.starts import change_faults, change_rings
 from votesift.detect.search.traits import splitting_traits
 from votesift.detect.thresholds import FAULT_COST, RING_COST
@@ -26,7 +26,9 @@ def add_faults(graph: FactorGraph, facets: Sequence[Facet], fit: Fit) -> Fit:
     while len(fit.model.traits) < _MOST_FAULTS and (traits := splitting_traits(graph, facets, fit)):
         fit = fit_model(graph, fit)  # so that a rival does not win by its further sweeps alone
         rival = _best_of(graph, fit, traits)
-        if rival is None or rival.log_likelihood < fit.log_likelihood + _cost(graph):
+        if rival is None or rival.log_likelihood < fit.log_likelihood + least_gain(
+            graph, FAULT_COST
+        ):
             break
         fit = _without_spared_hosts(graph, rival)
     return fit
@@ -59,7 +61,11 @@ def drop_faults(graph: FactorGraph, fit: Fit) -> Fit:
         others = [it for it in range(len(fit.model.traits)) if it != fault]
         if others or fit.rings:
             rival = fit_model(graph, change_faults(graph, fit, others, None))
-            fit = rival if rival.log_likelihood > fit.log_likelihood - _cost(graph) else fit
+            fit = (
+                rival
+                if rival.log_likelihood > fit.log_likelihood - least_gain(graph, FAULT_COST)
+                else fit
+            )
     return fit
 
 
@@ -96,7 +102,3 @@ def _best_of(graph: FactorGraph, start: Start, traits: list[Trait]) -> Fit | Non
         if trait.description not in known
     ]
     return fit_model(graph, max(fits, key=lambda fit: fit.log_likelihood)) if fits else None
-
-
-def _cost(graph: FactorGraph) -> float:
-    return FAULT_COST + 3 * tolerance_of(graph)

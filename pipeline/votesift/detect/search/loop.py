@@ -15,7 +15,7 @@ from votesift.detect.hypotheses.compare import (
     evidence_of_agreement,
 )
 from votesift.detect.hypotheses.sides import swap_sides
-from votesift.detect.inference.em import Fit, fit_model, tolerance_of
+from votesift.detect.inference.em import Fit, fit_model, least_gain
 from votesift.detect.inference.starts import change_rings, each_for_itself, without_rings
 from votesift.detect.inference.tenures import with_new_tenures
 from votesift.detect.model.parameters import MAJORITY, SEATS
@@ -71,7 +71,7 @@ def _search_rings(graph: FactorGraph, base: Fit, ringless: Fit) -> Confirmed:
 def _add_rings(
     graph: FactorGraph, base: Fit, best: Confirmed, ringless: Fit, ratios: pl.DataFrame
 ) -> Confirmed:
-    proposer, improvement = Proposer(graph, ratios), _improvement(graph)
+    proposer, improvement = Proposer(graph, ratios), least_gain(graph, RING_COST)
 
     for rounds in range(_MOST_ROUNDS):
         if rounds >= _ROUNDS_WITH_MANY and best.fit.rings > MANY_RINGS:
@@ -100,11 +100,6 @@ def _add_rings(
     return best
 
 
-def _improvement(graph: FactorGraph) -> float:
-    """Without a further ring, a fit must gain more than more sweeps alone would have brought."""
-    return RING_COST + 3 * tolerance_of(graph)
-
-
 def _merit(fit: Fit) -> float:
     return fit.log_likelihood - RING_COST * fit.rings
 
@@ -121,10 +116,10 @@ def _fit_with(
         alive, pace = _alive(graph, fit), fit.log_likelihood - before
         if len(alive) > MANY_RINGS and (leg or len(alive) == fit.rings):
             break
-        no_better = leg == 0 or fit.log_likelihood < to_beat + _improvement(graph)
+        no_better = leg == 0 or fit.log_likelihood < to_beat + least_gain(graph, RING_COST)
         if alive == keep and len(keep) == unchanged.rings and no_better:
             return unchanged
-        if pace < -_improvement(graph) and isinstance(start, Fit):
+        if pace < -least_gain(graph, RING_COST) and isinstance(start, Fit):
             return start  # beliefs that swing can end a leg far worse than it began
         if len(alive) < fit.rings:
             start = change_rings(graph, fit, alive, [])

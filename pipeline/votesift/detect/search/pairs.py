@@ -46,8 +46,7 @@ def pair_ratios(graph: FactorGraph, fit: Fit) -> pl.DataFrame:
     ends, ratio = np.empty((2, start[-1]), np.uint32), np.empty(start[-1])
 
     # A ring that is not yet in the model has taught it that errors coincide. Forget that here.
-    null = fit.model.null
-    null = null._replace(coincidence=null.coincidence.clip(max=_RARE_COINCIDENCE))
+    null = fit.model.null.with_rare_coincidence(_RARE_COINCIDENCE)
     rings, faults = fit.model.rings, fit.model.faults
     tables = make_tables(null, rings, fit.model.seats)
 
