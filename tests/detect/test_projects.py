@@ -10,7 +10,9 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.stats import nchypergeom_fisher
 
+from nights import ringed_log
 from simulated import audited, log_of
+from votesift import audit_frame
 from votesift.detect.control.agreement import Control, control
 from votesift.detect.data.votes import read_votes
 from votesift.detect.inference.change_points import _CHANGES, _smooth
@@ -107,3 +109,23 @@ def test_the_likelihood_of_the_control_is_fishers(table, log_odds):
 def test_members_who_never_err_give_the_control_nothing_to_veto():
     assert Control(outsider_lost=33, outsider_split=150).log_bayes_factor == pytest.approx(0)
     assert Control(10, 200, 2000, 9000).log_bayes_factor < -1.5
+
+
+def test_a_ring_is_found_beside_an_app_in_which_it_seldom_has_a_witness():
+    apps = (App("three"), App("search", 0.3, replicas=2, quorum=2, nothing_found=0.95))
+    audit = audited(replace(PROJECT, apps=apps, rings=(Ring(40, pb=0.4, activity=3),)))
+    [ring] = audit.groups
+    assert audit.host_f1 > 0.95
+    assert ring.strategy.attack_unwitnessed == pytest.approx(0.4, abs=0.15)
+
+
+def test_a_broken_host_in_an_app_that_the_ring_never_runs_is_no_member():
+    broken = (pl.col("host") == "h50") & (pl.col("app") == "b")
+    other = ringed_log(first=3000, app="b").with_columns(
+        host=pl.when(pl.col("host").is_in([f"h{it}" for it in range(8)]) | broken)
+        .then(pl.col("host") + "b")
+        .otherwise("host"),
+        result=pl.when(broken).then(pl.col("result") + "!").otherwise("result"),
+    )
+    hosts = audit_frame(pl.concat([ringed_log(range(8)), other])).hosts
+    assert set(hosts.filter(verdict="colluding")["host"]) == {f"h{it}" for it in range(8)}

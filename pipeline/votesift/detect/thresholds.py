@@ -35,14 +35,16 @@ BUG_ODDS = 1.5
 IF_TRAITS_EXPLAIN_NOTHING = 0.002  # a bug seldom cuts across every OS, CPU, GPU and release
 IF_TRAIT_IN_COMMON = 100.0  # a ring has no need of like machines
 IF_ALWAYS_WRONG = 0.02  # a bug that spoils all of a host's work is soon noticed
-MOST_FROM_OWNERS = 10.0  # a cheat uses all of an account's hosts, and a bug only some
+# A cheat uses all of an account's hosts, and a bug only some. A ring seems to split an account for
+# this share of its members, and a bug can have whole accounts of like machines.
+SEEMS_TO_SPLIT, MOST_FROM_WHOLE_ACCOUNTS = 0.04, 10.0
 
 # The share of faulty hosts that would happen to be wrong when, and as often as, a ring is.
 BREAKS_ALONGSIDE = 0.15
-# Hosts that are wrong this often are so rare that a few more are imagined than a log shows.
-NEARLY_ALWAYS, IMAGINED_BROKEN = 0.85, 4
-# The chance that an honest host's one telling vote has a cause that the model lacks.
-FLUKE = 0.01
+# Hosts that are wrong as often as a ring's members, on their own, beyond those that a log shows.
+IMAGINED_BROKEN = 4
+# The chance that an honest host's most telling meeting has a cause that the model lacks.
+FLUKE = 0.005
 
 # Of the disagreement that their habits leave to chance, the share that workers must avoid to be
 # suspect, and to be accused. Those who follow one sheet three times in five reach the first, and

@@ -13,6 +13,7 @@ import polars as pl
 from votesift.detect import thresholds
 from votesift.detect.data import encounters as met
 from votesift.detect.data.arrays import Floats
+from votesift.detect.data.counts import surprise
 from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.data.layout import planned_by_size
 from votesift.detect.data.strata import TIME_BINS
@@ -110,7 +111,9 @@ def _by_owners(users: pl.Series, membership: Floats, prior: float) -> float:
     )
     outside = outside[inside > 0]
     # The largest account may be a pool, inside which a ring can hide.
-    split = max(np.count_nonzero(outside) - 1, 0)
+    split = max(int(np.count_nonzero(outside)) - 1, 0)
     fellows = np.sum((inside[inside > 0] - 1) * (outside == 0))
-    most = np.log(thresholds.MOST_FROM_OWNERS)
-    return float(np.exp(np.clip(split * most + fellows * np.log(prior), -most, most)))
+    seeming = np.array(thresholds.SEEMS_TO_SPLIT * (inside.sum() + 5))
+    for_a_bug = surprise(np.array(split), seeming) * (split > seeming)
+    for_a_ring = min(-fellows * np.log(prior), np.log(thresholds.MOST_FROM_WHOLE_ACCOUNTS))
+    return float(np.exp(for_a_bug.clip(max=30) - for_a_ring))

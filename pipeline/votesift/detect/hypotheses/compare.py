@@ -72,7 +72,10 @@ def confirm(graph: FactorGraph, fit: Fit, ringless: Fit) -> Confirmed:
                 # The ring's fit has had more sweeps to settle, so give its rival the same.
                 again = fit_model(graph, change_rings(graph, fit, [], []))
                 rival = max(rival, again, key=lambda candidate: candidate.log_likelihood)
-            gains[ring] = min(fit.log_likelihood - rival.log_likelihood, agreement[ring])
+            lead = fit.log_likelihood - rival.log_likelihood
+            if lead > RING_COST and _is_taken_over(fit, ring, rival):
+                continue  # the rival lacks some other ring, and says nothing of this one
+            gains[ring] = min(lead, agreement[ring])
             if gains[ring] < RING_COST and _is_other_camp(graph, fit, ring):
                 gains[ring] = RING_COST + np.log(UNDECIDED / (1 - UNDECIDED))
             if gains[ring] < RING_COST + WORTH_A_MENTION:
@@ -101,6 +104,13 @@ def evidence_of_agreement(graph: FactorGraph, fit: Fit) -> Floats:
     lead = fit.expected.ring_counts[:, :, EVIDENCE].sum(1)
     capped: Floats = np.minimum(lead, MOST_PER_VOTE * votes)
     return capped
+
+
+def _is_taken_over(fit: Fit, ring: int, rival: Fit) -> bool:
+    """Whether the fit without this ring has turned another into it."""
+    return bool(
+        rival.membership[fit.members(ring)].sum(0).max(initial=0) > len(fit.members(ring)) / 2
+    )
 
 
 def _is_other_camp(graph: FactorGraph, fit: Fit, ring: int) -> bool:

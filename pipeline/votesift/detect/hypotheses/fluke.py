@@ -1,17 +1,20 @@
-"""A member against an honest host whose most telling vote was a fluke.
+"""A member against an honest host whose most telling meeting was a fluke.
 
-No model knows every way for one workunit to go wrong, so that vote counts at most 1 / FLUKE:
+No model knows every way for one workunit to go wrong, or several with the same voters.
+With the chance FLUKE, an honest host's votes there look like a member's:
 
-    odds(member) = the fit's odds / max(1, FLUKE * P(vote | member) / P(vote | honest))
+    odds(member) = the fit's odds / (1 + FLUKE * P(votes | member) / P(votes | honest))
 """
 
 import numpy as np
 
-from votesift.detect.data.arrays import Floats
+from votesift.detect.data.arrays import Floats, scramble
 from votesift.detect.data.factor_graph import FactorGraph
 from votesift.detect.inference.em import Fit
 from votesift.detect.model.latent_states import RING_COLUMNS
 from votesift.detect.thresholds import FLUKE
+
+_CERTAIN = 15.0  # log odds that a belief in single precision can still show
 
 
 def unless_a_fluke(graph: FactorGraph, fit: Fit) -> Floats:
@@ -22,7 +25,12 @@ def unless_a_fluke(graph: FactorGraph, fit: Fit) -> Floats:
     )
     message = fit.posteriors.message[votes]
     honest = np.sum(message[:, :RING_COLUMNS] * fit.cavity[votes, :RING_COLUMNS], axis=1)
-    excess = np.ones(fit.model.seats.shape)
-    np.maximum.at(excess, host[votes], FLUKE * message[:, RING_COLUMNS:] / honest[:, None])
-    shown: Floats = belief / (belief + (1 - belief) * fit.model.by_ring(excess).clip(1))
+    workunit = graph.layout.workunit[graph.layout.factor[votes]]
+    meeting = graph.data.replica_set[workunit] ^ scramble(host[votes])
+    _, first, place = np.unique(meeting, return_index=True, return_inverse=True)
+    gain = np.zeros((len(first), fit.model.seats.shape[1]))
+    np.add.at(gain, place, np.log(message[:, RING_COLUMNS:] / honest[:, None]))
+    excess = np.zeros(fit.model.seats.shape)
+    np.maximum.at(excess, host[votes][first], FLUKE * np.exp(gain.clip(max=_CERTAIN)))
+    shown: Floats = belief / (belief + (1 - belief) * (1 + fit.model.by_ring(excess)))
     return shown

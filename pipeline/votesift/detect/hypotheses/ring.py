@@ -16,9 +16,9 @@ from votesift.detect.model.parameters import (
     Rings,
     tripped_anyway,
 )
-from votesift.detect.thresholds import NEARLY_ALWAYS
 from votesift.tables.findings import Observation, Strategy
 
+_NEARLY_ALWAYS = 0.85
 ACTIVE = 0.1  # of its highest activity, from which a group counts as at work in a cell
 
 
@@ -45,7 +45,7 @@ def describe_strategy(fit: Fit, ring: int, few_answers: bool) -> Strategy:
             f"{1 - rings.shared_answer[ring, COMPUTES]:.0%} of the workunits."
         )
     elif not needs_majority(rings, ring):
-        name = "unconditional" + " camouflage" * bool(strong < NEARLY_ALWAYS)
+        name = "unconditional" + " camouflage" * bool(strong < _NEARLY_ALWAYS)
         words = f"Members return a shared wrong result in {strong:.0%} of their votes, win or lose."
     elif strong < 0.2 * unwitnessed:
         name = "unwitnessed"
@@ -54,7 +54,7 @@ def describe_strategy(fit: Fit, ring: int, few_answers: bool) -> Strategy:
             "have to themselves, and seldom beside an outsider."
         )
     else:
-        name = "conditional" + " camouflage" * bool(attack[MAJORITY] < NEARLY_ALWAYS)
+        name = "conditional" + " camouflage" * bool(attack[MAJORITY] < _NEARLY_ALWAYS)
         words = (
             f"Members return a shared wrong result in {attack[MAJORITY]:.0%} of the workunits in "
             "which they hold the majority."

@@ -38,6 +38,7 @@ class Camps:
             there = np.bincount(data.host[attacked], minlength=data.hosts) + 0.0
         self.opponents: Flags = (there > 0) & (outside > 0.5)
         self.share = float(there @ inside / there.sum())  # of the votes there
+        self.unallied = float(there @ outside / there.sum())  # the share of the hosts in no ring
         # Members of a ring that waits for a majority vote like outsiders most of the time.
         computing = 1 - fit.model.rings.wrong_alone()
         outside = outside + fit.membership @ (computing * (np.arange(fit.rings) != ring))
@@ -97,7 +98,8 @@ def is_the_honest_side(graph: FactorGraph, fit: Fit, ring: int) -> bool:
         return False
     seldom = rings.attack[ring, MAJORITY] * rings.join[ring] < _SELDOM
     few_against = camps.share > 1 - FAULTY_SHARE
-    return bool(seldom or few_against or (fit.rings > 1 and not needs_majority(rings, ring)))
+    only_rings = camps.unallied < FAULTY_SHARE and not needs_majority(rings, ring)
+    return bool(seldom or few_against or only_rings)
 
 
 def is_against_the_crowd(graph: FactorGraph, member: Flags) -> bool:

@@ -88,11 +88,11 @@ def fit_model(
     data = graph.data
     room = len(data.host) if membership.size else 0
     sent = SentMessages(np.full(room, -1, np.int16), np.empty(room, np.float32))
-    profiles, history = len(model.null.profiles), []
+    profiles, history, settling = len(model.null.profiles), [], membership
 
     for sweep in range(sweeps):
         weighed = weigh_factors(graph.layout, model, cavity)
-        ring_odds, unanimous_expected = weigh_agreements(graph, model, membership, sent)
+        ring_odds, unanimous_expected = weigh_agreements(graph, model, settling, sent)
         expected = add_counts([weighed.expected, unanimous_expected])
         rings = m_step.estimate_rings(data.strata, model, expected)
         faults = m_step.estimate_faults(data.strata, model, expected)
@@ -107,7 +107,10 @@ def fit_model(
         believed = hosts.likelihood[:, profiles:] * model.rings.prior
         moved = np.abs(believed - membership).sum()
         damped = sweep > 0 and membership.size > 0
-        cavity, membership = _blend(cavity, hosts.cavity) if damped else hosts.cavity, believed
+        # Undamped, hosts that meet each other often would all join a ring and leave it by turns.
+        cavity = _blend(cavity, hosts.cavity) if damped else hosts.cavity
+        settling = _blend(settling, believed.copy()) if damped else believed.copy()
+        membership = believed
         null = m_step.estimate_null(graph, model, expected)
         seen = seen_faking(graph, weighed.posteriors, membership.shape[1]).sum(0)
         weighed_with = model

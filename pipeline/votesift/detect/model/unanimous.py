@@ -12,6 +12,7 @@ import numpy as np
 from votesift.detect.data.arrays import Floats, Ints, compiled, in_pieces, inner
 from votesift.detect.data.factor_graph import NOT_UNANIMOUS, Unanimous, UnanimousCounts
 from votesift.detect.data.layout import MOST_VOTERS
+from votesift.detect.data.strata import TIME_BINS
 from votesift.detect.model.attacks import (
     ATTACKS,
     CHANCES,
@@ -46,6 +47,7 @@ class _Tables(NamedTuple):
     held_back: Floats  # ring x kind x members: nobody joins
     unwitnessed: Floats  # ring x kind x members: everybody does
     lone: Floats  # ring x kind x cell: one member, whether or not it attacks
+    rarity: Floats  # by cell: how much likelier a rare answer is as a fake than as the truth
     seats: Ints
 
 
@@ -119,6 +121,7 @@ def _make_tables(model: Model, usual: int) -> _Tables:
     return _Tables(
         *tables,
         lone=1 - attack + attack * (tables[0] + tables[1])[:, :, 1, None],
+        rarity=np.repeat(1 / model.null.class_prior[:, -1] ** (usual >= 0), TIME_BINS),
         seats=model.seats,
     )
 
@@ -187,7 +190,7 @@ def _weigh_ring(
     )
     voters = unanimous.start[workunit + 1] - begin
     lone, activity = tables.lone[ring, kind, cell], rings.activity[ring, cell]
-    apart, likely = 1.0, 0
+    apart, likely, rarity = 1.0, 0, tables.rarity[cell]
     for voter in range(voters):
         vote, chance = begin + voter, 0.0
         if top[unanimous.host[vote]] == ring:
@@ -201,7 +204,7 @@ def _weigh_ring(
     for members in range(1, min(likely + 1, voters) + 1):
         attack = activity * rings.attack[ring, situation(members, voters)]
         all_agree = tables.right[ring, kind, members] + tables.held_back[ring, kind, members]
-        all_agree += tables.unwitnessed[ring, kind, members] * (members == voters)
+        all_agree += tables.unwitnessed[ring, kind, members] * rarity * (members == voters)
         heads.value[members] = 1 - attack + attack * all_agree
     row = count_heads(voters, heads)
     total = heads.value[0]
@@ -233,11 +236,13 @@ def _weigh_ring(
         right = mass * attack * tables.right[ring, kind, members]
         held_back = mass * attack * tables.held_back[ring, kind, members]
         unseen = mass * attack * tables.unwitnessed[ring, kind, members] * (members == voters)
+        unseen *= rarity
         ring_counts[IDLE_VOTES] += mass * (1 - attack) * members
         ring_counts[JOINED] += (unseen + right * join_share) * members
         ring_counts[HELD_BACK] += (held_back + right * (1 - join_share)) * members
         ring_counts[SHARED_ANSWER + CONSTANT] += right
         ring_counts[SHARED_ANSWER + ERRS] += unseen + held_back
-        if held != UNWITNESSED:
-            ring_counts[CHANCES + held] += mass * (1 - attack) + right + held_back
-            ring_counts[ATTACKS + held] += right + held_back
+        # With no witness, only an answer that is seldom the right one shows an attack.
+        if held != UNWITNESSED or rarity > 2:
+            ring_counts[CHANCES + held] += mass * (1 - attack) + right + held_back + unseen
+            ring_counts[ATTACKS + held] += right + held_back + unseen

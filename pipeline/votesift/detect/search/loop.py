@@ -119,8 +119,6 @@ def _fit_with(
         no_better = leg == 0 or fit.log_likelihood < to_beat + least_gain(graph, RING_COST)
         if alive == keep and len(keep) == unchanged.rings and no_better:
             return unchanged
-        if pace < -least_gain(graph, RING_COST) and isinstance(start, Fit):
-            return start  # beliefs that swing can end a leg far worse than it began
         if len(alive) < fit.rings:
             start = change_rings(graph, fit, alive, [])
         elif fit.settled or pace < 0.5 or fit.log_likelihood + max(_HOPE - leg, 0) * pace < to_beat:
