@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from votesift.detect.data.arrays import Flags
+from votesift.detect.data.arrays import Flags, rows_of
 from votesift.detect.data.votes import VoteData
 from votesift.detect.findings.groups import GroupFinding
 from votesift.detect.inference.posterior import WEIGHED_VOTES
@@ -91,8 +91,9 @@ def _faked_votes(data: VoteData, groups: list[tuple[Group, GroupFinding]]) -> pl
 
 def _describe(log: VoteLog, data: VoteData, table: pl.DataFrame) -> pl.DataFrame:
     workunit = table["workunit"].to_numpy()
-    winners = np.flatnonzero(data.accepted) if len(table) else np.zeros(0, np.int64)
-    winner = winners[np.searchsorted(winners, data.start[workunit])]
+    rows, place = rows_of(data.start, workunit.astype(np.int64))
+    won = data.accepted[rows]
+    winner = rows[won][np.searchsorted(place[won], np.arange(len(workunit)))]
     checked, least = pl.col("checked"), 1 - pl.col("p_wrong")
     if not data.answers.few:  # where nobody may have been right, beating the winner is not enough
         least = pl.max_horizontal(least, 0.5 * pl.col("p_wrong"))

@@ -17,7 +17,7 @@ from votesift.detect.search.pairs import edges_of, pair_ratios
 from votesift.detect.search.regroup import covers, regroup
 
 _COPY_RATES = (0.7, 0.12, 0.02)  # shares of a pair's meetings in which it might act together
-_LEAST_SKETCH_GAIN, _NOISE_PER_HOST = 2.0, 1e-4
+_LEAST_SKETCH_GAIN, _NOISE_PER_HOST, _LEAST_GAIN_EACH = 2.0, 1e-4, 0.12
 _FEW_FAULTY = 0.15  # of the hosts
 _LEAST_PIECE = 0.05  # of the largest; a smaller one is noise, or can wait for the next round
 _MANY_LOSING = 0.2  # of the votes
@@ -77,7 +77,8 @@ class Proposer:
             rings = rings if covers(rings, winners) else [winners]
             yield [*rings, *self._groups(among_faulty._replace(hosts=others))]
         yield self._groups(clusters)
-        if promising:
+        # As one ring, winners who each add so little would not pay for their misfit.
+        if promising and gain > _LEAST_GAIN_EACH * len(winners):
             self.copy_rate = min(self.copy_rate, _COPY_RATES[1])
             yield [winners]
         if not data.answers.few:
