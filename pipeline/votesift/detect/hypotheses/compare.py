@@ -74,7 +74,7 @@ def confirm(graph: FactorGraph, fit: Fit, ringless: Fit) -> Confirmed:
                 rival = max(rival, again, key=lambda candidate: candidate.log_likelihood)
             lead = fit.log_likelihood - rival.log_likelihood
             if lead > RING_COST and _is_taken_over(fit, ring, rival):
-                continue  # the rival lacks some other ring, and says nothing of this one
+                lead = max(lead, gains[ring])  # the rival lacks some other ring, not this one
             gains[ring] = min(lead, agreement[ring])
             if gains[ring] < RING_COST and _is_other_camp(graph, fit, ring):
                 gains[ring] = RING_COST + np.log(UNDECIDED / (1 - UNDECIDED))
