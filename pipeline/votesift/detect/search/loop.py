@@ -114,6 +114,10 @@ def _fit_with(
         if leg in _TENURE_LEGS and (start_again := with_new_tenures(graph, fit)):
             fit = max(fit, fit_model(graph, start_again, sweeps=_LEG), key=_merit)
         alive, pace = _alive(graph, fit), fit.log_likelihood - before
+        growing = min(pace, fit.log_likelihood - to_beat) > least_gain(graph, RING_COST)
+        if growing and len(seeds) == 1:
+            # The members that a seed lacks count against it, until the fit has taken them in.
+            alive = sorted({*alive, fit.rings - 1})
         if len(alive) > MANY_RINGS and (leg or len(alive) == fit.rings):
             break
         no_better = leg == 0 or fit.log_likelihood < to_beat + least_gain(graph, RING_COST)
